@@ -1,0 +1,3 @@
+"""Learn, teach and debug backpropagation through time."""
+
+from bpttwidgets.engine.trace import Trace, trace

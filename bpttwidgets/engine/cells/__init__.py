@@ -1,0 +1,16 @@
+"""One file a cell: its pointwise step, with that step's derivatives beside it."""
+
+from bpttwidgets.engine.cells.cell import Cell
+from bpttwidgets.engine.cells.gru import GRU
+from bpttwidgets.engine.cells.lstm import LSTM
+from bpttwidgets.engine.cells.rnn import LinearRNN, ReluRNN, TanhRNN
+
+CELLS: dict[str, Cell] = {
+    "linear": LinearRNN(),
+    "tanh": TanhRNN(),
+    "relu": ReluRNN(),
+    "gru": GRU(),
+    "lstm": LSTM(),
+}
+
+__all__ = ["CELLS", "Cell"]

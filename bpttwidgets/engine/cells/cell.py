@@ -1,0 +1,55 @@
+"""What the tape and the sweep ask of a cell, and the slopes that cells share."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from torch import Tensor
+
+Tensors = tuple[Tensor, ...]
+
+
+class Back(NamedTuple):
+    """A gradient, taken back through the pointwise part of one step."""
+
+    # The gradient of this step's state, counting the paths from one of its parts to another.
+    state: Tensor
+    # The gradient of the pre-activations. Its first G·H columns belong to the recurrent side and
+    # its last G·H to the input side; they are the same columns where the cell just adds the sides.
+    delta: Tensor
+    # What reaches the previous h, and the rest of the previous state, without passing through W.
+    to_h: Tensor | None = None
+    to_rest: Tensor | None = None
+
+
+class Cell(ABC):
+    """The pointwise part of a recurrent step. Time and the matrix products live elsewhere.
+
+    A step sees `a = U x + b_ih` and `r = W h + b_hh`, each G·H wide for G gates of H units.
+    """
+
+    name: str
+    states: tuple[str, ...] = ("h",)
+    saturates: bool = True
+
+    @abstractmethod
+    def step(self, a: Tensor, r: Tensor, state: Tensors) -> Tensors:
+        """The next state."""
+
+    @abstractmethod
+    def derivatives(self, a: Tensor, r: Tensor, state: Tensors) -> Tensors:
+        """The local derivatives of `step` at the same arguments, for all steps at once."""
+
+    @abstractmethod
+    def back(self, local: Tensors, gradient: Tensor) -> Back:
+        """Apply one step's `derivatives` to the gradient of its state, parts side by side."""
+
+
+# Slopes come from the pre-activation: in float32, 1 − tanh² is exactly 0 from z = 9.1.
+
+
+def sigmoid_slope(z: Tensor) -> Tensor:
+    return z.sigmoid() * (-z).sigmoid()
+
+
+def tanh_slope(z: Tensor) -> Tensor:
+    return 4 * sigmoid_slope(2 * z)

@@ -1,0 +1,36 @@
+"""The LSTM, with its gates in PyTorch's order: input, forget, candidate, output."""
+
+import torch
+from torch import Tensor
+
+from bpttwidgets.engine.cells.cell import Back, Cell, Tensors, sigmoid_slope, tanh_slope
+
+
+class LSTM(Cell):
+    """c′ = σ(f) c + σ(i) tanh(g), and h′ = σ(o) tanh(c′)."""
+
+    name = "LSTM"
+    states = ("h", "c")
+
+    def step(self, a: Tensor, r: Tensor, state: Tensors) -> Tensors:
+        i, f, g, o = (a + r).chunk(4, -1)
+        c = torch.addcmul(f.sigmoid() * state[1], i.sigmoid(), g.tanh())
+        return o.sigmoid() * c.tanh(), c
+
+    def derivatives(self, a: Tensor, r: Tensor, state: Tensors) -> Tensors:
+        i, f, g, o = (a + r).chunk(4, -1)
+        _, c = self.step(a, r, state)
+        gates = (
+            sigmoid_slope(i) * g.tanh(),  # ∂c′/∂i
+            sigmoid_slope(f) * state[1],  # ∂c′/∂f
+            i.sigmoid() * tanh_slope(g),  # ∂c′/∂g
+            sigmoid_slope(o) * c.tanh(),  # ∂h′/∂o
+        )
+        return torch.cat(gates, -1), o.sigmoid() * tanh_slope(c), f.sigmoid()
+
+    def back(self, local: Tensors, gradient: Tensor) -> Back:
+        gates, c_to_h, forget = local
+        dh, dc = gradient.chunk(2, -1)
+        dc = torch.addcmul(dc, dh, c_to_h)
+        delta = torch.cat((dc, dc, dc, dh), -1).mul_(gates)
+        return Back(torch.cat((dh, dc), -1), delta, to_rest=dc * forget)

@@ -1,0 +1,58 @@
+"""The plain RNN: h′ = f(a + r)."""
+
+from abc import abstractmethod
+
+import torch
+from torch import Tensor
+
+from bpttwidgets.engine.cells.cell import Back, Cell, Tensors, tanh_slope
+
+
+class RNN(Cell):
+    @abstractmethod
+    def f(self, z: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def slope(self, z: Tensor) -> Tensor: ...
+
+    def step(self, a: Tensor, r: Tensor, state: Tensors) -> Tensors:
+        return (self.f(a + r),)
+
+    def derivatives(self, a: Tensor, r: Tensor, state: Tensors) -> Tensors:
+        return (self.slope(a + r),)
+
+    def back(self, local: Tensors, gradient: Tensor) -> Back:
+        return Back(gradient, gradient * local[0])
+
+
+class TanhRNN(RNN):
+    name = "tanh RNN"
+
+    def f(self, z: Tensor) -> Tensor:
+        return z.tanh()
+
+    def slope(self, z: Tensor) -> Tensor:
+        return tanh_slope(z)
+
+
+class ReluRNN(RNN):
+    name = "ReLU RNN"
+    saturates = False
+
+    def f(self, z: Tensor) -> Tensor:
+        return z.relu()
+
+    def slope(self, z: Tensor) -> Tensor:
+        # The slope at NaN is unknown, and must not pass for a 0 or a 1.
+        return torch.where(z.isnan(), z, (z > 0).to(z.dtype))
+
+
+class LinearRNN(RNN):
+    name = "linear RNN"
+    saturates = False
+
+    def f(self, z: Tensor) -> Tensor:
+        return z
+
+    def slope(self, z: Tensor) -> Tensor:
+        return torch.ones_like(z)
