@@ -13,14 +13,11 @@ from bpttwidgets.engine import jacobian, truncation
 from bpttwidgets.engine.blocks import Block, Entry, blocks
 from bpttwidgets.engine.capture import capture
 from bpttwidgets.engine.lanes import Losses
+from bpttwidgets.engine.limits import check_paired, check_truncation
 from bpttwidgets.engine.modules import find_module
 from bpttwidgets.engine.scaled import Scaled
 from bpttwidgets.engine.terms import Parameters, term_norms
 from bpttwidgets.engine.truncation import SCHEMES, SMALLEST_WINDOW, Scheme, Truncation
-
-# Limits of the methods that look at every pair of steps.
-MAX_PAIRED_STEPS = 4096
-MAX_TRUNCATION_VALUES = 1 << 30
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -78,6 +75,7 @@ class Trace:
         self.states = self._tape.cell.states
         self.steps, self.batch, self.hidden = self._tape.steps, self._tape.batch, self._tape.hidden
         self.device, self.dtype = self._tape.inputs.device, dtype
+        self.parameter_count = sum(parameter.shape.numel() for parameter in parameters.values())
 
     def __repr__(self) -> str:
         return (
@@ -117,7 +115,7 @@ class Trace:
     def flow(self, *, layer: int = -1, reverse: bool = False, state: str = "h") -> Tensor:
         """(T, T): entry [t, k] is log10 ‖dL_t/dh_k‖, and -inf where k > t."""
         columns = self._columns(layer, reverse, state)
-        self._check_paired("flow")
+        check_paired("flow", self.steps)
         entries = (
             Entry(step.k, lag, step.state.holding(step.state.values[..., columns]))
             for lag, step in self._losses.apart()
@@ -132,7 +130,7 @@ class Trace:
         """
         if name is not None and name not in self._parameters:
             raise ValueError(f"name must be one of {list(self._parameters)}, not {name!r}")
-        self._check_paired("contributions")
+        check_paired("contributions", self.steps)
         chosen = self._parameters.values() if name is None else [self._parameters[name]]
         entries = (Entry(step.k, lag, step.delta) for lag, step in self._losses.apart())
         return self._triangle(entries, lambda block: term_norms(chosen, block))
@@ -147,15 +145,7 @@ class Trace:
     def truncation(self, scheme: Scheme = "sliding") -> Truncation:
         """The error and the cosine of the truncated gradient against the full one, for every K."""
         _check_scheme(scheme)
-        self._check_paired("truncation")
-        size = sum(parameter.shape.numel() for parameter in self._parameters.values())
-        most = MAX_TRUNCATION_VALUES // (size * (2 if scheme == "chunked" else 1))
-        if self.steps > most:
-            raise ValueError(
-                f"{scheme} truncation holds gradients for every K, so with {size:,} parameters it "
-                f"takes at most {most:,} steps, and this trace has {self.steps:,}; "
-                "trace a shorter stretch, or ask gradients(window=K) for the windows you need"
-            )
+        check_truncation(scheme, self.steps, self.parameter_count)
         return truncation.compare(self._losses, self._parameters, scheme)
 
     def _columns(self, layer: int, reverse: bool, state: str) -> slice:
@@ -167,14 +157,6 @@ class Trace:
     def _totals(self, columns: slice) -> Scaled:
         states = Scaled.cat([step.state for step in self._losses.together()][::-1])
         return states.holding(states.values[..., columns])
-
-    def _check_paired(self, method: str) -> None:
-        if self.steps > MAX_PAIRED_STEPS:
-            raise ValueError(
-                f"{method} looks at every pair of steps, so it takes at most "
-                f"{MAX_PAIRED_STEPS:,} steps, and this trace has {self.steps:,}; "
-                "trace a shorter stretch, or use profile() and gradients(window=K)"
-            )
 
     def _triangle(self, by_lag: Iterable[Entry], measure: Callable[[Block], Scaled]) -> Tensor:
         """Measure each (lag, k), and lay the results out by (t, k)."""

@@ -22,9 +22,12 @@ STRIP = 1 << 20
 class Truncation(NamedTuple):
     """How the truncated gradient g_K compares with the full gradient g, for every K."""
 
-    window: Tensor  # K: 0 to T − 1 when sliding, 1 to T when chunked
-    error: Tensor  # ‖g_K − g‖ / ‖g‖
-    cosine: Tensor  # of the angle between g_K and g; NaN where either is zero
+    window: Tensor
+    """K: 0 to T − 1 when sliding, and 1 to T when chunked."""
+    error: Tensor
+    """‖g_K − g‖ / ‖g‖, over all the recurrent parameters together."""
+    cosine: Tensor
+    """The cosine of the angle between g_K and g; NaN where either is zero."""
 
 
 def gradient(

@@ -1,0 +1,53 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export NO_MKDOCS_2_WARNING := 1
+
+.PHONY: lab docs test bench bundles browser
+
+lab: .venv/.lab
+	$(BIN)/bpttwidgets lab $(ARGS)
+
+docs: .venv/.docs
+	$(BIN)/mkdocs serve $(ARGS)
+
+test: .venv/.dev js/node_modules/.installed browser
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	@before=$$($(GENERATED)); $(MAKE) --silent bundles || exit 1; [ "$$before" = "$$($(GENERATED))" ] || \
+	  { echo "The generated files were stale. They are rebuilt now: commit them."; exit 1; }
+	cd js && npm run --silent lint && npm run --silent types && npm test --silent
+	$(BIN)/pytest $(ARGS)
+
+bench: .venv/.dev browser
+	$(BIN)/python -m tests.benchmarks.engine
+	$(BIN)/python -m tests.benchmarks.drag
+
+GENERATED = find bpttwidgets/static js/src/widgets/traits.ts -type f | sort | xargs cksum
+
+bundles: .venv/.dev js/node_modules/.installed
+	$(BIN)/python js/generate_traits.py
+	cd js && npm run --silent build
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+
+# One stamp for each extra in pyproject.toml.
+.venv/.lab .venv/.docs .venv/.dev: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	touch $@
+
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+APT = $(SUDO) apt-get update -qq && $(SUDO) apt-get install -qq --yes
+
+js/node_modules/.installed: js/package.json js/package-lock.json
+	command -v npm >/dev/null || { $(APT) nodejs npm; }
+	cd js && npm ci --silent
+	touch $@
+
+# Debian packages Chromium itself. Elsewhere Playwright fetches its own build.
+browser: .venv/.dev
+	@command -v chromium >/dev/null || \
+	  if grep -qs '^ID=debian' /etc/os-release; then $(APT) chromium; \
+	  else $(BIN)/playwright install --with-deps chromium; fi

@@ -1,0 +1,1 @@
+"""What turns lessons and widgets into things to hand out."""

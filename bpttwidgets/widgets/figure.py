@@ -1,0 +1,121 @@
+"""What every widget shares: settings in, one stamped result out, scenes, and HTML."""
+
+import difflib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import anywidget
+from traitlets import Dict, List, default
+
+from bpttwidgets.widgets import embed
+from bpttwidgets.widgets.traits import Device, SettingError
+from bpttwidgets.widgets.wire import pack
+
+
+class Figure(anywidget.AnyWidget):
+    """A live figure. Constructor arguments are traits, which Python can read, set and link."""
+
+    # The name of the bundle, and the value of `data-bptt-widget` in the page.
+    kind: ClassVar[str]
+    # Each scene's settings, where they differ from the defaults.
+    scenes: ClassVar[Mapping[str, Mapping[str, Any]]]
+
+    device = Device(help="Where the engine computes: 'cpu', or a CUDA device.")
+    result = Dict(
+        read_only=True, help="The engine's answer, with the settings that it answers."
+    ).tag(sync=True, to_json=pack)
+    # The browser's twin computes from the very same numbers; a shared seed would not give them.
+    _weights = Dict(read_only=True).tag(sync=True, to_json=pack)
+    _scenes: List[dict[str, Any]] = List(read_only=True).tag(sync=True)
+
+    def __init__(self, **settings: Any) -> None:
+        self._check_names(settings)
+        super().__init__(**settings)
+        # The first observer, so that the user's own find the result up to date.
+        self.observe(self._follow, names=self._arguments())
+
+    def _compute(self) -> dict[str, Any]:
+        """Answer the present settings."""
+        raise NotImplementedError
+
+    def update(self, **settings: Any) -> Self:
+        """Change several settings at once, with one redraw. If one is refused, none changes."""
+        self._check_names(settings)
+        with self.hold_sync(), self.hold_trait_notifications():
+            for name, value in settings.items():
+                setattr(self, name, value)
+        return self
+
+    def set_scene(self, name: str) -> Self:
+        """Go to one of `scenes`, as a click on its chip does."""
+        if name not in self.scenes:
+            raise SettingError(f"name must be one of {list(self.scenes)}, not {name!r}")
+        return self.update(**self._scene_settings(name))
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """Write the figure, as it is now, to one file that is live with no kernel or network."""
+        Path(path).write_text(embed.page(type(self).__name__, self._html()), encoding="utf-8")
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{name}={value!r}" for name, value in self._values("setting").items())
+        return f"{type(self).__name__}({settings})"
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]] | None:
+        bundle = super()._repr_mimebundle_(**kwargs)
+        if bundle is not None:
+            # Exporters and the site have no widget state, and take this instead.
+            bundle[0]["text/html"] = self._html()
+        return bundle
+
+    def _html(self) -> str:
+        return embed.element(self.kind, self._page_state(), repr(self)) + embed.script(self._esm)
+
+    def _page_state(self) -> dict[str, Any]:
+        keys = [*self.trait_names(setting=True), "result", "_weights", "_scenes"]
+        return dict(self.get_state(keys))
+
+    def _values(self, tag: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.trait_names(**{tag: True})}
+
+    def _question(self) -> dict[str, Any]:
+        """The settings that the result depends on."""
+        return self._values("asks")
+
+    @default("result")
+    def _answer(self) -> dict[str, Any]:
+        return {"inputs": self._question(), "device": self.device, **self._compute()}
+
+    def _follow(self, change: Mapping[str, Any]) -> None:
+        with self.hold_sync():
+            self._settle(change["name"])
+
+    def _settle(self, changed: str) -> None:
+        """Bring whatever follows from the setting `changed` up to date."""
+        if changed == "device" or self.result["inputs"] != self._question():
+            self.set_trait("result", self._answer())
+
+    @default("_scenes")
+    def _list_scenes(self) -> list[dict[str, Any]]:
+        return [{"name": name, "settings": self._scene_settings(name)} for name in self.scenes]
+
+    def _scene_settings(self, name: str) -> dict[str, Any]:
+        defaults = {key: trait.default_value for key, trait in self.traits(setting=True).items()}
+        return {**defaults, **self.scenes[name]}
+
+    def _arguments(self) -> list[str]:
+        traits = self.traits().items()
+        public = {name for name, trait in traits if name[0] != "_" and not trait.read_only}
+        return sorted(public - set(anywidget.AnyWidget.class_trait_names()))
+
+    def _check_names(self, settings: Mapping[str, Any]) -> None:
+        known = self._arguments()
+        for name in sorted(settings.keys() - {*known, "layout"}):
+            hint = "".join(
+                f" Did you mean {n!r}?" for n in difflib.get_close_matches(name, known, 1)
+            )
+            raise TypeError(
+                f"{type(self).__name__} has no argument {name!r}.{hint} "
+                f"It takes {', '.join(known)}."
+            )

@@ -1,0 +1,123 @@
+"""Traits whose errors name the argument and its range. The browser's types are made from them."""
+
+from abc import abstractmethod
+from numbers import Integral, Real
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+import torch
+from traitlets import TraitError, TraitType
+
+T = TypeVar("T")
+
+
+class SettingError(TraitError, ValueError):
+    """A widget was given a value that it cannot show."""
+
+
+class Setting(TraitType[T, Any]):
+    """A value that both the reader and Python can set.
+
+    The engine's answer depends on it unless `view_only`, which means that it only changes how
+    the answer is drawn.
+    """
+
+    typescript: str
+    range: tuple[float, float] | None = None
+
+    def __init__(self, default: T, help: str, view_only: bool = False) -> None:
+        super().__init__(default, help=help)
+        self.tag(sync=True, setting=True, asks=not view_only)
+
+    def validate(self, obj: Any, value: Any) -> T:
+        plain = (
+            value.tolist() if isinstance(value, np.generic | np.ndarray | torch.Tensor) else value
+        )
+        return self.accept(plain)
+
+    @abstractmethod
+    def accept(self, value: Any) -> T: ...
+
+    def refuse(self, value: Any) -> NoReturn:
+        raise SettingError(f"{self.name} must be {self.info_text}, not {value!r}")
+
+
+def _within(value: Any, kind: type, low: float, high: float) -> bool:
+    return not isinstance(value, bool) and isinstance(value, kind) and low <= value <= high  # type: ignore[operator]
+
+
+class Number(Setting[float]):
+    typescript = "number"
+
+    def __init__(self, default: float, low: float, high: float, **options: Any) -> None:
+        super().__init__(default, **options)
+        self.range = self._range = (low, high)
+        self.info_text = f"a number from {low:g} to {high:g}"
+
+    def accept(self, value: Any) -> float:
+        return float(value) if _within(value, Real, *self._range) else self.refuse(value)
+
+
+class Whole(Setting[int]):
+    typescript = "number"
+
+    def __init__(self, default: int, low: int, high: int, **options: Any) -> None:
+        super().__init__(default, **options)
+        self.range = self._range = (low, high)
+        self.info_text = f"a whole number from {low} to {high}"
+
+    def accept(self, value: Any) -> int:
+        whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+        return int(value) if whole and _within(value, Real, *self._range) else self.refuse(value)
+
+
+class Fractions(Setting[float | tuple[float, ...]]):
+    """One number from 0 to 1, or one for each step. A tuple, so that no change goes unseen."""
+
+    typescript = "number | number[]"
+    range = (0, 1)
+    info_text = "a number from 0 to 1, or one such number a step"
+
+    def accept(self, value: Any) -> float | tuple[float, ...]:
+        if _within(value, Real, 0, 1):
+            return float(value)
+        if not isinstance(value, list | tuple) or not value:
+            self.refuse(value)
+        for index, entry in enumerate(value):
+            if not _within(entry, Real, 0, 1):
+                raise SettingError(
+                    f"{self.name}[{index}] must be a number from 0 to 1, not {entry!r}"
+                )
+        return tuple(map(float, value))
+
+
+class Choice(Setting[str]):
+    """One of a few names. The first is the default, unless another is given."""
+
+    def __init__(self, *choices: str, default: str | None = None, **options: Any) -> None:
+        super().__init__(default or choices[0], **options)
+        self.choices = choices
+        self.typescript = " | ".join(f'"{choice}"' for choice in choices)
+        self.info_text = "one of " + ", ".join(map(repr, choices))
+
+    def accept(self, value: Any) -> str:
+        return value if isinstance(value, str) and value in self.choices else self.refuse(value)
+
+
+class Flag(Setting[bool]):
+    typescript = "boolean"
+    info_text = "True or False"
+
+    def accept(self, value: Any) -> bool:
+        return value if isinstance(value, bool) else self.refuse(value)
+
+
+class Device(TraitType[str, Any]):
+    default_value = "cpu"
+
+    def validate(self, obj: Any, value: Any) -> str:
+        gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+        usable = ["cpu", "cuda", *gpus] if gpus else ["cpu"]
+        if str(value) not in usable:
+            raise SettingError(f"device must be one of {usable} on this machine, not {value!r}")
+        return str(value)

@@ -1,0 +1,38 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+
+export type Rgb = readonly number[];
+
+type Props = {
+  cells: number;
+  /** Call `fill` for each cell that is not empty. Rows count up from the bottom. */
+  paint(
+    fill: (column: number, row: number, colour: Rgb, opacity: number) => void,
+    colour: (name: string) => Rgb,
+  ): void;
+  style: Record<string, string>;
+};
+
+/** A square grid of cells, one canvas pixel each. Colours are the theme's, looked up by name. */
+export function Heatmap({ cells, paint, style }: Props) {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  useLayoutEffect(() => {
+    const context = canvas.current?.getContext("2d");
+    if (!context) return;
+    const theme = getComputedStyle(context.canvas);
+    const image = context.createImageData(cells, cells);
+    const { data } = image;
+    paint(
+      (column, row, colour, opacity) => {
+        const at = 4 * ((cells - 1 - row) * cells + column);
+        for (let channel = 0; channel < 3; channel++) data[at + channel] = colour[channel];
+        data[at + 3] = 255 * opacity;
+      },
+      (name) => {
+        context.fillStyle = theme.getPropertyValue(`--${name}`);
+        return [1, 3, 5].map((at) => Number.parseInt(`${context.fillStyle}`.slice(at, at + 2), 16));
+      },
+    );
+    context.putImageData(image, 0, 0);
+  });
+  return <canvas ref={canvas} class="heatmap" width={cells} height={cells} style={style} />;
+}

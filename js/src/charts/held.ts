@@ -1,0 +1,22 @@
+import { useEffect, useState } from "preact/hooks";
+import type { Range } from "./layout";
+
+const GLIDE_MS = 240;
+
+/** An axis range that stands still while `hold` is set, and otherwise glides to `target`. */
+export function useHeldRange(target: Range, hold: boolean): Range {
+  const [shown, show] = useState(target);
+  useEffect(() => {
+    if (hold || (shown[0] === target[0] && shown[1] === target[1])) return;
+    if (matchMedia("(prefers-reduced-motion: reduce)").matches) return show(target);
+    const start = performance.now();
+    let frame = requestAnimationFrame(function glide() {
+      const left = Math.max(0, 1 - (performance.now() - start) / GLIDE_MS) ** 3;
+      const end = (side: 0 | 1) => target[side] + left * (shown[side] - target[side]);
+      show([end(0), end(1)]);
+      if (left > 0) frame = requestAnimationFrame(glide);
+    });
+    return () => cancelAnimationFrame(frame);
+  }, [hold, target[0], target[1]]);
+  return shown;
+}

@@ -1,0 +1,34 @@
+/** Numbers as a reader wants them: 0.0123, 9,100 and 2.10×10⁻³⁵. */
+
+const superscript = (whole: number) =>
+  String(whole).replace(/./g, (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[+digit] ?? "⁻");
+
+/** A tick of a log axis. */
+export const powerOfTen = (exponent: number) => (exponent ? `10${superscript(exponent)}` : "1");
+
+export const whole = (value: number) => Math.round(value).toLocaleString("en-US");
+
+export const count = (value: number, noun: string) =>
+  `${whole(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+export function fixed(value: number, decimals: number): string {
+  if (Number.isNaN(value)) return "undefined";
+  const size = Number.isFinite(value) ? Math.abs(value).toFixed(decimals) : "∞";
+  return value < 0 && +size !== 0 ? `−${size}` : size;
+}
+
+/** The number whose log10 is given, to three figures, however far outside float range it lies. */
+export function magnitude(log10: number): string {
+  if (Number.isNaN(log10)) return "undefined";
+  if (!Number.isFinite(log10)) return log10 < 0 ? "0" : "∞";
+  const [mantissa, carry] = (10 ** (log10 - Math.floor(log10))).toExponential(2).split("e");
+  const exponent = Math.floor(log10) + Number(carry);
+  if (exponent < -3 || exponent > 4) return `${mantissa}×10${superscript(exponent)}`;
+  return exponent > 1 ? whole(10 ** log10) : String(Number(`${mantissa}e${exponent}`));
+}
+
+/** A ratio, given as log10: a percentage while that reads well. */
+export function share(log10: number): string {
+  if (!(log10 > -4 && log10 < 1)) return magnitude(log10);
+  return `${Number((100 * 10 ** log10).toPrecision(log10 < -0.05 ? 2 : 3))}%`;
+}

@@ -1,0 +1,30 @@
+type Props<T extends string> = {
+  name: string;
+  /** Each value, with its label. */
+  options: Record<T, string>;
+  value: T;
+  onChange(value: T): void;
+  /** Leave the name to screen readers. */
+  bare?: boolean;
+};
+
+/** A row of buttons, of which one is pressed. */
+export function Choice<T extends string>({ name, options, value, onChange, bare }: Props<T>) {
+  return (
+    <div class="choice">
+      {!bare && <span class="name">{name}</span>}
+      <fieldset aria-label={name}>
+        {(Object.keys(options) as T[]).map((option) => (
+          <button
+            key={option}
+            type="button"
+            aria-pressed={option === value}
+            onClick={() => onChange(option)}
+          >
+            {options[option]}
+          </button>
+        ))}
+      </fieldset>
+    </div>
+  );
+}

@@ -1,0 +1,40 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+
+/**
+ * The width that the host gives, and whether its theme is dark, read off an empty "ruler" element.
+ * The ruler takes the host's text colour, and its transition on that colour reports every change
+ * of theme.
+ */
+export function useSurroundings() {
+  const ruler = useRef<HTMLDivElement>(null);
+  const [width, setWidth] = useState(680);
+  const [dark, setDark] = useState(false);
+  useLayoutEffect(() => {
+    const element = ruler.current;
+    if (!element) return;
+    const read = () => {
+      if (!element.clientWidth) return;
+      setWidth(Math.max(element.clientWidth, 260));
+      setDark(isOnDark(element));
+    };
+    const observer = new ResizeObserver(read);
+    observer.observe(element);
+    element.addEventListener("transitionend", read);
+    read();
+    return () => observer.disconnect();
+  }, []);
+  return { ruler, width, dark };
+}
+
+/** Judged by the nearest painted background, or on a bare page by the colour of its text. */
+function isOnDark(ruler: Element): boolean {
+  const read = (colour: string) => {
+    const [, green = 0, , alpha = 1] = colour.match(/[\d.]+/g)?.map(Number) ?? [];
+    return { light: green > 128, painted: alpha > 0.5 };
+  };
+  for (let at: Node | null = ruler; at; at = at instanceof ShadowRoot ? at.host : at.parentNode) {
+    const background = at instanceof Element && read(getComputedStyle(at).backgroundColor);
+    if (background?.painted) return !background.light;
+  }
+  return read(getComputedStyle(ruler).color).light;
+}

@@ -1,0 +1,54 @@
+/** The little linear algebra that the twin needs. Matrices are flat, row by row. */
+
+export type Vector = Float64Array;
+
+export function dot(a: Vector, b: Vector): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
+  return sum;
+}
+
+export const scaled = (a: Vector, factor: number): Vector => a.map((value) => value * factor);
+
+/** out += M x */
+export function addProduct(out: Vector, matrix: Vector, x: Vector): void {
+  for (let row = 0, at = 0; row < out.length; row++) {
+    for (let column = 0; column < x.length; column++) out[row] += matrix[at++] * x[column];
+  }
+}
+
+/** out = M Mᵀ / trace(M Mᵀ), for a square M. Returns that trace. */
+function unitGram(out: Vector, matrix: Vector, size: number): number {
+  const trace = dot(matrix, matrix);
+  for (let i = 0; i < size; i++) {
+    for (let j = 0; j <= i; j++) {
+      let sum = 0;
+      for (let k = 0; k < size; k++) sum += matrix[i * size + k] * matrix[j * size + k];
+      out[i * size + j] = out[j * size + i] = sum / trace;
+    }
+  }
+  return trace;
+}
+
+/**
+ * A function for the largest singular value of a `size` × `size` matrix, with its own workspace.
+ *
+ * Squaring the Gram matrix again and again leaves only its top eigenspace. That takes one round
+ * for a long product of Jacobians, and a few dozen at most when two singular values all but tie.
+ */
+export function spectralNorm(size: number): (matrix: Vector) => number {
+  const [gram, ...powers] = [0, 1, 2].map(() => new Float64Array(size * size));
+  return (matrix) => {
+    const trace = unitGram(gram, matrix, size);
+    if (trace === 0) return 0;
+    let largest = 0;
+    for (let round = 0, power = gram; round < 60; round++) {
+      const estimate = dot(gram, power);
+      if (!(estimate > largest * (1 + 1e-15))) return Math.sqrt(estimate * trace);
+      largest = estimate;
+      unitGram(powers[round % 2], power, size);
+      power = powers[round % 2];
+    }
+    return Math.sqrt(largest * trace);
+  };
+}

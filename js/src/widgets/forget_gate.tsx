@@ -1,0 +1,157 @@
+import { useHeldRange } from "../charts/held";
+import { covering } from "../charts/layout";
+import { fixed, magnitude, whole } from "../charts/numbers";
+import { Plot } from "../charts/Plot";
+import { Slider } from "../controls/Slider";
+import { Strip } from "../controls/Strip";
+import { linearScale, oddsScale } from "../controls/scales";
+import { defineWidget } from "../frame/define";
+import { Footer, type ViewProps } from "../frame/Frame";
+import { InputSlider, JacobianNorm, StepsSlider, Typeset } from "../frame/parts";
+import {
+  answerForgetGate,
+  directPath,
+  type ForgetGateAnswer,
+  gatesOf,
+  halfLife,
+  logit,
+} from "../math/forget_gate";
+import styles from "./forget_gate/styles.css";
+import { forgetVerdict } from "./forget_gate/verdict";
+import { type ForgetGateSettings, forgetGateTraits } from "./traits";
+
+const { ranges } = forgetGateTraits;
+
+const median = (values: number[]): number | undefined =>
+  values.toSorted((a, b) => a - b)[values.length >> 1];
+
+function View(props: ViewProps<ForgetGateSettings, ForgetGateAnswer>) {
+  const { settings, set, answer, width, narrow, dragging } = props;
+  const { forget, steps } = settings;
+  const gates = gatesOf(forget, steps);
+  const direct = directPath(gates);
+  const level = median(gates) ?? 1;
+  const mixed = gates.some((gate) => gate !== level);
+  // A click shuts an open gate, and opens a shut one as far as the others are open.
+  const open = median(gates.filter((gate) => gate >= 0.5)) ?? 1;
+  const life = halfLife(level);
+
+  const margin = { top: 10, right: narrow ? 42 : 52, bottom: 38, left: narrow ? 82 : 96 };
+  const y = useHeldRange(covering([-6.5, 1.5], [direct, answer.lstm]), dragging);
+
+  return (
+    <>
+      <Slider
+        style="main theory"
+        name="All forget gates f"
+        label={
+          <>
+            all <i>f</i>
+          </>
+        }
+        value={level}
+        mixed={mixed}
+        scale={oddsScale}
+        ticks={narrow ? [0, 0.5, 0.9, 0.99, 1] : [0, 0.1, 0.5, 0.9, 0.99, 0.999, 1]}
+        onChange={(forget) => set({ forget })}
+      >
+        <span class="zone equivalents" style="left: 50%">
+          {mixed && !narrow && "median gate: "}half-life{" "}
+          <b>{life >= 100 && life < Infinity ? whole(life) : fixed(life, 1)}</b>
+          {!narrow && " steps"} · bias <b>{fixed(logit(level), 2)}</b>
+        </span>
+      </Slider>
+      <div class="formula">
+        <span class="measured">
+          <JacobianNorm of="c" /> = <Typeset text={magnitude(answer.lstm[0])} />
+        </span>
+        <span>
+          {settings.feedback === 0 ? "=" : "vs"}&ensp;
+          <span class="theory">
+            ∏&thinsp;<i>f</i>
+            <sub>
+              <i>t</i>
+            </sub>{" "}
+            ={" "}
+            {!mixed && (
+              <>
+                {Number(level.toPrecision(6))}
+                <sup>{steps}</sup> ={" "}
+              </>
+            )}
+            <Typeset text={magnitude(direct[0])} />
+          </span>
+        </span>
+      </div>
+      <div class="gates theory">
+        <span class="name" style={{ width: `${margin.left}px` }}>
+          gates
+          <small>click to shut,</small>
+          <small>drag to paint</small>
+        </span>
+        <Strip
+          name="Forget gates, one a step"
+          item="gate"
+          values={gates}
+          scale={oddsScale}
+          width={width - margin.left - margin.right}
+          height={54}
+          toggled={(gate) => (gate >= 0.5 ? 0 : open)}
+          onChange={(forget) => set({ forget })}
+        />
+        <span class="ends">
+          <span>open</span>
+          <span>0.9</span>
+          <span>shut</span>
+        </span>
+      </div>
+      <Plot
+        name="The norm of the gradient that reaches each step from the last"
+        width={width}
+        height={narrow ? 250 : 272}
+        margin={margin}
+        x={[0, steps]}
+        y={y}
+        xName="k"
+        xTitle={
+          narrow ? "step k  ←  from the loss" : "step k  ←  the gradient starts at T and flows left"
+        }
+        log
+        labels="left"
+        series={[
+          { label: "plain RNN", style: "contrast thin", values: answer.rnn },
+          { label: "LSTM", style: "measured", values: answer.lstm },
+          { label: "direct ∏f", style: "theory dashed", values: direct },
+        ]}
+      />
+      <div class="row">
+        <Slider
+          name="Feedback through h"
+          label="feedback"
+          value={settings.feedback}
+          scale={linearScale(ranges.feedback, 1)}
+          onChange={(feedback) => set({ feedback })}
+        />
+        <StepsSlider
+          value={steps}
+          range={ranges.steps}
+          onChange={(steps) =>
+            set({ steps, forget: Array.isArray(forget) ? gatesOf(forget, steps) : forget })
+          }
+        />
+      </div>
+      <Footer
+        verdict={forgetVerdict(gates, direct[0], answer.lstm[0], answer.rnn[0])}
+        summary="Input to the networks"
+      >
+        <InputSlider
+          value={settings.input_strength}
+          range={ranges.input_strength}
+          onChange={(input_strength) => set({ input_strength })}
+        />
+      </Footer>
+    </>
+  );
+}
+
+export default defineWidget({ traits: forgetGateTraits, twin: answerForgetGate, View, styles });

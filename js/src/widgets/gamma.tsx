@@ -1,0 +1,140 @@
+import { useHeldRange } from "../charts/held";
+import { covering } from "../charts/layout";
+import { magnitude } from "../charts/numbers";
+import { Plot, type Series } from "../charts/Plot";
+import { Choice } from "../controls/Choice";
+import { Slider } from "../controls/Slider";
+import { linearScale } from "../controls/scales";
+import { defineWidget } from "../frame/define";
+import { Footer, type ViewProps } from "../frame/Frame";
+import { InputSlider, JacobianNorm, StepsSlider, Typeset } from "../frame/parts";
+import { FLOATS } from "../math/floats";
+import { answerGamma, type GammaAnswer } from "../math/gamma";
+import { FloatBands, FloatLabels } from "./gamma/FloatLimits";
+import { gammaVerdict } from "./gamma/verdict";
+import { type GammaSettings, gammaTraits } from "./traits";
+
+const { ranges } = gammaTraits;
+const MATRICES = { orthogonal: "orthogonal", gaussian: "Gaussian", "non-normal": "non-normal" };
+const ACTIVATIONS = { linear: "linear", tanh: "tanh", relu: "ReLU" };
+const FORMATS = {
+  float16: "float16",
+  bfloat16: "bfloat16",
+  float32: "float32",
+  float64: "float64",
+};
+
+function View(props: ViewProps<GammaSettings, GammaAnswer>) {
+  const { settings, set, answer, width, narrow, dragging } = props;
+  const { gamma, steps, matrix, activation, float_format } = settings;
+  const { measured } = answer;
+
+  const powers = (base: number) => measured.map((_, n) => n && n * Math.log10(base));
+  const bound = powers(gamma);
+  const series: Series[] = [
+    { label: "measured", style: "measured", values: measured },
+    { label: "bound γⁿ", style: "theory dashed", values: bound },
+  ];
+  if (settings.show_estimate) {
+    const values = powers(gamma * answer.typical_slope);
+    series.push({ label: "estimate", style: "estimate dotted", values });
+  }
+  const { floor, ceiling } = FLOATS[float_format];
+  const y = useHeldRange(covering([1.32 * floor, 1.26 * ceiling], [bound, measured]), dragging);
+
+  return (
+    <>
+      <Slider
+        style="main theory"
+        name="Gain γ"
+        label={<i>γ</i>}
+        value={gamma}
+        scale={linearScale(ranges.gamma, 2, 0)}
+        ticks={[0, 0.5, 1, 1.5, 2]}
+        onChange={(gamma) => set({ gamma })}
+      >
+        <span class="zone" style="left: 25%">
+          must vanish
+        </span>
+        <span class="zone" style="left: 75%">
+          may explode
+        </span>
+      </Slider>
+      <div class="formula">
+        <span class="measured">
+          <JacobianNorm of="h" /> = <Typeset text={magnitude(measured[steps])} />
+        </span>
+        <span>
+          ≤&ensp;
+          <span class="theory">
+            <i>γ</i>
+            <sup>
+              <i>T</i>
+            </sup>{" "}
+            = {Number(gamma.toPrecision(6))}
+            <sup>{steps}</sup> = <Typeset text={magnitude(bound[steps])} />
+          </span>
+        </span>
+      </div>
+      <Plot
+        name="The norm of the gradient against the number of steps back"
+        width={width}
+        height={narrow ? 290 : 330}
+        margin={{ top: 8, right: narrow ? 82 : 96, bottom: 38, left: narrow ? 42 : 52 }}
+        x={[0, steps]}
+        y={y}
+        xName="n"
+        xTitle="steps back in time, n"
+        log
+        labels="right"
+        series={series}
+        under={(scales) => <FloatBands {...scales} settings={settings} />}
+        over={(scales) => (
+          <FloatLabels {...scales} settings={settings} measured={measured} narrow={narrow} />
+        )}
+      />
+      <div class="row">
+        <StepsSlider value={steps} range={ranges.steps} onChange={(steps) => set({ steps })} />
+      </div>
+      <Footer
+        verdict={gammaVerdict(gamma, steps, measured[steps])}
+        summary={`Network: ${ACTIVATIONS[activation]}, ${MATRICES[matrix]} W`}
+      >
+        <Choice
+          name="matrix W"
+          options={MATRICES}
+          value={matrix}
+          onChange={(matrix) => set({ matrix })}
+        />
+        <Choice
+          name="activation"
+          options={ACTIVATIONS}
+          value={activation}
+          onChange={(activation) => set({ activation })}
+        />
+        <Choice
+          name="format"
+          options={FORMATS}
+          value={float_format}
+          onChange={(float_format) => set({ float_format })}
+        />
+        <InputSlider
+          value={settings.input_strength}
+          range={ranges.input_strength}
+          onChange={(input_strength) => set({ input_strength })}
+        />
+        <Choice
+          name="estimate"
+          options={{
+            off: "hidden",
+            on: `σ₁ × typical |f′| = ${(gamma * answer.typical_slope).toFixed(2)}`,
+          }}
+          value={settings.show_estimate ? "on" : "off"}
+          onChange={(choice) => set({ show_estimate: choice === "on" })}
+        />
+      </Footer>
+    </>
+  );
+}
+
+export default defineWidget({ traits: gammaTraits, twin: answerGamma, View });

@@ -1,0 +1,145 @@
+import { useHeldRange } from "../../charts/held";
+import { clamp, covering } from "../../charts/layout";
+import { fixed, share, whole } from "../../charts/numbers";
+import { Plot, type Scales, type Series } from "../../charts/Plot";
+import { percent } from "../../controls/Slider";
+import { type Scheme, SMALLEST_WINDOW, type TruncationAnswer } from "../../math/truncation";
+import type { Cut } from "./cut";
+
+type Props = {
+  answer: TruncationAnswer;
+  cut: Cut;
+  width: number;
+  dragging: boolean;
+  onPick(window: number): void;
+};
+
+/** Errors below this power of ten are beneath float32's precision, and leave the chart. */
+const SMALLEST_ERROR = -7;
+
+/** What a window costs in error and direction, and what it saves in memory. */
+export function Costs({ answer, cut, width, dragging, onPick }: Props) {
+  const { scheme, steps, window, held } = cut;
+  const other: Scheme = scheme === "sliding" ? "chunked" : "sliding";
+  const both = (key: "log_error" | "cosine") =>
+    [other, scheme].map((name) => ({
+      label: name,
+      style: name === scheme ? "measured" : "contrast thin",
+      values: answer[name][key],
+      start: SMALLEST_WINDOW[name],
+    }));
+  const visible = both("log_error").map(({ values }) => values.filter((e) => e > SMALLEST_ERROR));
+  const [low, high] = covering([-2.2, 0.2], visible);
+  const errors = useHeldRange([low, high + 0.12 * (high - low)], dragging);
+  const opposed = both("cosine").some(({ values }) => values.some((value) => value < 0));
+  const cosines = useHeldRange([opposed ? -1.15 : 0, 1.08], dragging);
+
+  const marker =
+    (value: number) =>
+    ({ x, y, place }: Scales) => (
+      <g class="window" transform={`translate(${x(window)},0)`}>
+        <line class="edge" y1={y.range[0]} y2={y.range[1]} />
+        {!Number.isNaN(value) && <circle class="ring" cy={place(value)} r={4} />}
+      </g>
+    );
+  const shared = {
+    width,
+    x: [0, steps] as const,
+    xName: "K",
+    onPick: (K: number) => onPick(clamp(K, [SMALLEST_WINDOW[scheme], steps])),
+  };
+  const margin = { top: 4, right: 10, left: 40 };
+
+  return (
+    <div class="costs">
+      <h4>
+        error <b>{share(cut.logError)}</b>
+      </h4>
+      <Plot
+        {...shared}
+        name="The relative error against the window"
+        height={146}
+        margin={{ ...margin, bottom: 20 }}
+        y={errors}
+        log
+        series={both("log_error")}
+        over={(scales) => (
+          <>
+            <Names series={both("log_error")} {...scales} />
+            {marker(cut.logError)(scales)}
+          </>
+        )}
+      />
+      <h4>
+        cosine <b>{fixed(cut.cosine, 3)}</b>
+      </h4>
+      <Plot
+        {...shared}
+        name="The cosine with the full gradient against the window"
+        height={104}
+        margin={{ ...margin, bottom: 36 }}
+        y={cosines}
+        xTitle="window K"
+        series={both("cosine")}
+        under={({ x, y, place }) =>
+          opposed && (
+            <g class="alarm">
+              <path class="band" d={`M${x(0)},${place(0)}H${x(steps)}V${y.range[0]}H${x(0)}Z`} />
+              <text x={x(steps) - 4} y={y.range[0] - 11} text-anchor="end">
+                uphill
+              </text>
+            </g>
+          )
+        }
+        over={marker(cut.cosine)}
+      />
+      <div class="dims">
+        <h4>
+          memory <span>state values held</span>
+        </h4>
+        {[
+          { label: "window", style: "window", size: held },
+          { label: "full", style: "contrast", size: steps },
+        ].map(({ label, style, size }) => (
+          <div key={style} class={`memory ${style}`}>
+            <span>{label}</span>
+            <div>
+              <div style={{ width: percent(size / steps) }} />
+            </div>
+            <span style={{ width: `${whole(steps * answer.state_values).length}ch` }}>
+              {whole(size * answer.state_values)}
+            </span>
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+/** The two schemes' names, one over the upper curve and one under the lower. */
+function Names({ series, x, y, place }: Scales & { series: Series[] }) {
+  const [from, to] = [0.42, 0.72].map((share) => Math.floor(share * (x.domain[1] - 1)));
+  const stretches = series.map(({ values }) =>
+    Array.from(values)
+      .slice(from, to + 1)
+      .map(place),
+  );
+  const tops = stretches.map((stretch) => Math.min(...stretch));
+  const upper = tops[0] <= tops[1] ? 0 : 1;
+  if (x.domain[1] < 6 || tops.some(Number.isNaN)) return null;
+  // The upper name also clears the rule at an error of 1.
+  const over = tops[upper] < y(0) + 18 ? Math.min(tops[upper], y(0)) : tops[upper];
+  const places = {
+    over: { x: x((from + to) / 2), y: over - 5, "text-anchor": "middle" },
+    under: {
+      x: x(from),
+      y: Math.min(stretches[1 - upper][0] + 17, y.range[0] - 2),
+      "text-anchor": "end",
+    },
+  };
+  return series.map(({ label, style }, index) => (
+    <text key={label} class={`${style} halo`} {...places[index === upper ? "over" : "under"]}>
+      {label}
+    </text>
+  ));
+}

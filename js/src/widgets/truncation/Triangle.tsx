@@ -1,0 +1,179 @@
+import { useState } from "preact/hooks";
+import { Heatmap } from "../../charts/Heatmap";
+import { clamp, wholeTicks } from "../../charts/layout";
+import { magnitude, whole } from "../../charts/numbers";
+import { Tip } from "../../charts/Tip";
+import { earliest, type TruncationAnswer } from "../../math/truncation";
+import type { Cut } from "./cut";
+
+type Props = { answer: TruncationAnswer; cut: Cut; width: number; height: number };
+
+/** The shading runs over this many powers of ten, down from the largest term. */
+const DECADES = 4;
+const opacity = (below: number) => 0.07 + 0.93 * Math.max(0, 1 - below / DECADES) ** 2;
+const MOVES: Record<string, number[]> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowDown: [0, -1],
+  ArrowUp: [0, 1],
+};
+
+/** One cell for each (t, k) term. The last loss is the top row, next to the timeline. */
+export function Triangle({ answer: { terms, bin }, cut, width, height }: Props) {
+  const { steps, window, scheme } = cut;
+  const [pointed, point] = useState<number[] | null>(null);
+  const cells = Math.ceil(steps / bin);
+  const term = (column: number, row: number) => terms[(row * (row + 1)) / 2 + column];
+  const middle = (cell: number) => Math.min(cell * bin + (bin >> 1), steps - 1);
+  const kept = (column: number, row: number) =>
+    middle(column) >= earliest(middle(row), window, scheme);
+  const peak = terms.reduce(
+    (most, value) => (Number.isNaN(value) ? most : Math.max(value, most)),
+    -Infinity,
+  );
+  const x = (step: number) => (step * width) / steps;
+  const y = (step: number) => height - (step * height) / steps;
+
+  // The border between kept and dropped, and that of the triangle, as staircases.
+  let [border, outline] = ["", `M0,${height}`];
+  for (let t = 0; t < steps; t++) {
+    const first = earliest(t, window, scheme);
+    if (first > 0) border += `${border ? "" : `M0,${y(t)}`}H${x(first)}V${y(t + 1)}`;
+    if (t % bin === 0) outline += `H${Math.min(x(t + bin), width)}V${Math.max(y(t + bin), 0)}`;
+  }
+
+  const inside = (column: number, row: number) => {
+    const t = clamp(row, [0, cells - 1]);
+    return [clamp(column, [0, t]), t];
+  };
+  const at = pointed && inside(pointed[0], pointed[1]);
+  const span = (cell: number) =>
+    bin === 1 ? whole(cell + 1) : `${cell * bin + 1}–${Math.min((cell + 1) * bin, steps)}`;
+  const scale = (cells * bin) / steps;
+  const has = { zero: terms.includes(-Infinity), nan: terms.some(Number.isNaN) };
+
+  return (
+    <div class="plot triangle">
+      <div class="cells" style={{ width: `${width}px`, height: `${height}px` }}>
+        <Heatmap
+          cells={cells}
+          style={{ bottom: "0", width: `${width * scale}px`, height: `${height * scale}px` }}
+          paint={(fill, colour) => {
+            const [keep, drop, alarm] = ["measured", "contrast", "alarm"].map(colour);
+            for (let row = 0; row < cells; row++) {
+              for (let column = 0; column <= row; column++) {
+                const value = term(column, row);
+                if (Number.isNaN(value)) fill(column, row, alarm, 0.8);
+                else if (value > -Infinity) {
+                  fill(column, row, kept(column, row) ? keep : drop, opacity(peak - value));
+                }
+              }
+            }
+          }}
+        />
+      </div>
+      <svg
+        width={width}
+        height={height + 38}
+        role="img"
+        aria-label="The size of each term of the gradient. The arrow keys read its values."
+        tabindex={0}
+        onPointerMove={(event) => {
+          const box = event.currentTarget.getBoundingClientRect();
+          const column = Math.floor((((event.clientX - box.left) / width) * steps) / bin);
+          const row = Math.floor(((1 - (event.clientY - box.top) / height) * steps) / bin);
+          point(column >= 0 && column <= row ? [column, row] : null);
+        }}
+        onPointerLeave={() => point(null)}
+        onFocus={() => point(at ?? [cells - 1, cells - 1])}
+        onBlur={() => point(null)}
+        onKeyDown={(event) => {
+          if (!at || !(event.key in MOVES)) return;
+          event.preventDefault();
+          point(inside(at[0] + MOVES[event.key][0], at[1] + MOVES[event.key][1]));
+        }}
+      >
+        <path class="rule" fill="none" d={`${outline}H0Z`} />
+        <path class="edge window" stroke-width={1.8} d={border} />
+        {wholeTicks([1, steps], height / 60).map((step) => (
+          <g key={step} class="tick">
+            <text class="tick" x={-6} y={y(step - 0.5) + 4} text-anchor="end">
+              {whole(step)}
+            </text>
+            <line class="rule" x1={x(step - 0.5)} x2={x(step - 0.5)} y1={height} y2={height + 4} />
+            <text class="tick" x={x(step - 0.5)} y={height + 16} text-anchor="middle">
+              {whole(step)}
+            </text>
+          </g>
+        ))}
+        <line class="rule" x2={width} y1={height} y2={height} />
+        <text class="title" x={width / 2} y={height + 33} text-anchor="middle">
+          step k, where the weights are used
+        </text>
+        <text
+          class="title"
+          transform={`translate(${steps > 999 ? -40 : -32},${height / 2})rotate(-90)`}
+          text-anchor="middle"
+        >
+          step t of the loss
+        </text>
+        {at && (
+          <rect
+            class="pointed"
+            x={x(at[0] * bin)}
+            y={y((at[1] + 1) * bin)}
+            width={x(bin)}
+            height={height - y(bin)}
+          />
+        )}
+      </svg>
+      <div class="key">
+        {bin > 1 && (
+          <div>
+            largest term of each {bin}×{bin}
+          </div>
+        )}
+        {has.zero && (
+          <div>
+            exactly 0 <span class="swatch" />
+          </div>
+        )}
+        {has.nan && (
+          <div>
+            not finite <span class="swatch alarm filled-in" />
+          </div>
+        )}
+        {peak > -Infinity && cells > 3 && (
+          <>
+            <div class="measured">
+              <b>kept</b> <span class="ramp" />
+            </div>
+            <div class="contrast">
+              <b>dropped</b> <span class="ramp" />
+            </div>
+            <div class="ramp-ends">
+              <span>≤ {magnitude(peak - DECADES)}</span>
+              <span>{magnitude(peak)}</span>
+            </div>
+          </>
+        )}
+      </div>
+      {at && (
+        <Tip
+          x={x((at[0] + 0.5) * bin)}
+          y={clamp(y(at[1] * bin) + 6, [0, height - 20])}
+          width={width}
+          title={`t = ${span(at[1])}, k = ${span(at[0])}`}
+          rows={[
+            {
+              ...(kept(at[0], at[1])
+                ? { label: "kept", style: "measured" }
+                : { label: "dropped", style: "contrast" }),
+              text: magnitude(term(at[0], at[1])),
+            },
+          ]}
+        />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,16 @@
+/** For tests/parity: reads a list of widget states as JSON, and writes the twin's answers. */
+
+import { readFileSync } from "node:fs";
+import { unpack } from "../src/host/wire";
+import { answerForgetGate } from "../src/math/forget_gate";
+import { answerGamma } from "../src/math/gamma";
+import { answerTruncation } from "../src/math/truncation";
+
+const twins = { gamma: answerGamma, "forget-gate": answerForgetGate, truncation: answerTruncation };
+
+const answers = JSON.parse(readFileSync(0, "utf8")).map(({ kind, ...state }) =>
+  twins[kind](state, unpack(state._weights)),
+);
+// As strings, since JSON has no infinity or NaN.
+const asText = (_, value) => (value instanceof Float64Array ? Array.from(value, String) : value);
+console.log(JSON.stringify(answers, asText));

@@ -1,0 +1,85 @@
+"""Pointer to paint: from a pointer event's time stamp to the end of the frame that shows it.
+
+Run with `python -m tests.benchmarks.drag`.
+"""
+
+import math
+import statistics
+import tempfile
+from pathlib import Path
+
+import bpttwidgets as bw
+from tests.browser.harness import Lab, centre, chromium, figure, python, watched_page
+
+MOVES = 120
+# The widget, and which of its sliders is dragged.
+CASES = [
+    ("GammaWidget()", 0),
+    ("GammaWidget(steps=2000)", 0),
+    ("ForgetGateWidget()", 0),
+    ("ForgetGateWidget(feedback=1)", 1),
+    ("ForgetGateWidget(steps=1000, feedback=1)", 0),
+    ("TruncationWidget()", 0),
+    ("TruncationWidget(steps=1000, window=300)", 0),
+    ("TruncationWidget(steps=80, network='lstm')", 1),
+]
+
+# A message posted from an animation frame arrives once that frame has been painted.
+PROBE = """() => {
+  window.latencies = [];
+  addEventListener("pointermove", ({ timeStamp, buttons }) => {
+    if (!buttons) return;
+    requestAnimationFrame(() => {
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => { latencies.push(performance.now() - timeStamp); port1.close(); };
+      port2.postMessage(0);
+    });
+  }, true);
+}"""
+
+
+def measure(shown, index):
+    page = shown.page
+    if index and shown.get_by_role("slider").count() <= index:
+        shown.locator("summary").click()
+    x, y = centre(shown.get_by_role("slider").nth(index))
+    page.evaluate("window.latencies = []")
+    page.mouse.move(x, y)
+    page.mouse.down()
+    for move in range(1, MOVES + 1):
+        page.mouse.move(x + 60 * math.sin(move / 8), y + 10 * math.cos(move / 3))
+    page.mouse.up()
+    page.wait_for_timeout(100)
+    times = page.evaluate("latencies")
+    return f"{statistics.median(times):.1f} / {statistics.quantiles(times, n=20)[-1]:.1f}"
+
+
+def main():
+    print("| Widget | Slider | Saved file | JupyterLab | JupyterLab, cell running |")
+    print("|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder, Lab(folder) as lab, chromium() as browser:
+        for code, index in CASES:
+            widget, saved = eval(code, vars(bw)), Path(folder, "figure.html")
+            widget.save_html(saved)
+            with watched_page(browser) as page:
+                page.goto(saved.as_uri())
+                page.evaluate(PROBE)
+                row = [measure(figure(page, widget.kind), index)]
+                slider = figure(page, widget.kind).get_by_role("slider").nth(index)
+                name = slider.get_attribute("aria-label").split(".")[0]
+            with watched_page(browser, lab.origin) as page:
+                lab.open_cells(page, f"import bpttwidgets as bw\nbw.{code}")
+                shown = figure(page, widget.kind)
+                shown.get_by_role("status").wait_for()
+                page.evaluate(PROBE)
+                page.wait_for_timeout(2000)
+                row.append(measure(shown, index))
+                python(page, "pass")
+                python(page, "while True: pass", wait=False)
+                row.append(measure(shown, index))
+                page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+            print(f"| `{code}` | {name} | {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

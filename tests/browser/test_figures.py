@@ -1,0 +1,174 @@
+"""The widgets in saved files: no kernel and no network."""
+
+import math
+import re
+
+import pytest
+import torch
+from playwright.sync_api import expect
+
+import bpttwidgets as bw
+from tests.browser.harness import centre, drag, value
+from tests.widgets.test_settings import WIDGETS
+
+PHONE = {"viewport": {"width": 360, "height": 900}, "has_touch": True, "color_scheme": "dark"}
+
+# What is wrong with a figure as it stands: broken numbers, or text that collides or sticks out.
+FLAWS = """(host) => {
+  const root = host.shadowRoot, frame = root.querySelector(".frame");
+  const flaws = frame.outerHTML.match(/NaN|Infinity|undefined|null/g) ?? [];
+  const outer = host.getBoundingClientRect();
+  const texts = [...root.querySelectorAll("text, .formula > *, .mark, .zone, button")]
+    .filter((text) => text.textContent.trim() && text.checkVisibility())
+    .map((text) => [text.textContent, text.getBoundingClientRect()]);
+  texts.forEach(([text, a], index) => {
+    if (a.left < outer.left - 3 || a.right > outer.right + 3) flaws.push(`sticks out: ${text}`);
+    for (const [other, b] of texts.slice(0, index)) {
+      const across = Math.min(a.right, b.right) - Math.max(a.left, b.left);
+      const down = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
+      if (across > 2 && down > 5) flaws.push(`collide: ${text} / ${other}`);
+    }
+  });
+  return flaws;
+}"""
+
+
+@pytest.mark.parametrize("kind", WIDGETS)
+def test_the_main_slider_follows_the_pointer_and_the_keys(show, kind):
+    shown = show(kind())
+    knob, verdict = shown.get_by_role("slider").first, shown.get_by_role("status")
+    start, said = value(knob), verdict.inner_text()
+    drag(knob, -60, 200)
+    dragged = value(knob)
+    assert dragged != start
+    assert verdict.inner_text() != said
+    shown.page.keyboard.press("ArrowRight")
+    assert value(knob) > dragged
+
+
+@pytest.mark.parametrize("show", [PHONE], indirect=True)
+@pytest.mark.parametrize("kind", WIDGETS)
+def test_a_finger_drags_the_main_slider(show, kind):
+    knob = show(kind()).get_by_role("slider").first
+    start, (x, y) = value(knob), centre(knob)
+    touch = knob.page.context.new_cdp_session(knob.page)
+    for phase, dx in [("Start", 0), ("Move", -20), ("Move", -40), ("End", None)]:
+        points = [] if dx is None else [{"x": x + dx, "y": y}]
+        touch.send("Input.dispatchTouchEvent", {"type": f"touch{phase}", "touchPoints": points})
+    expect(knob).not_to_have_attribute("aria-valuenow", f"{start:g}")
+
+
+@pytest.mark.parametrize(
+    "show", [{"reduced_motion": "reduce"}, {"reduced_motion": "reduce", **PHONE}], indirect=True
+)
+@pytest.mark.parametrize("kind", WIDGETS)
+def test_every_scene_is_clean_with_every_slider_at_both_ends(show, kind):
+    shown = show(kind())
+    for summary in shown.locator("summary").all():
+        summary.click()
+
+    def check(where):
+        shown.page.evaluate(
+            "new Promise((done) => requestAnimationFrame(() => setTimeout(done, 9)))"
+        )
+        assert shown.evaluate(FLAWS) == [], where
+
+    for name in kind.scenes:
+        chip = shown.get_by_role("button", name=name, exact=True)
+        chip.click()
+        expect(chip).to_have_attribute("aria-pressed", "true")
+        check(name)
+        for index in range(shown.get_by_role("slider").count()):
+            for key in ("Home", "End"):
+                shown.get_by_role("slider").nth(index).press(key)
+                check((name, index, key))
+            chip.click()
+
+
+def test_the_axis_holds_still_during_a_drag_and_then_makes_room(show):
+    shown = show(bw.GammaWidget(gamma=1, steps=1100, activation="linear"))
+    ticks = shown.locator(".tick.power")
+    before = ticks.all_text_contents()
+    drag(shown.get_by_role("slider").first, 500, release=False)
+    expect(shown.get_by_role("status")).to_contain_text("1.36×10³³¹")
+    expect(shown.locator(".source")).to_have_text("browser")
+    shown.page.wait_for_timeout(400)
+    assert ticks.all_text_contents() == before
+    shown.page.mouse.up()
+    expect(ticks.filter(has_text="10³⁰⁰")).to_have_count(1)
+
+
+def test_a_typed_value_is_taken_or_refused_with_its_range(show):
+    shown = show(bw.GammaWidget())
+    box, knob = shown.get_by_role("textbox").first, shown.get_by_role("slider").first
+    box.fill("0,45")
+    box.press("Enter")
+    expect(shown).to_contain_text("2.10×10⁻³⁵")
+    expect(shown).to_contain_text("at n = 110")
+    for text in ("7", "", "abc"):
+        box.fill(text)
+        box.press("Enter")
+        assert "from 0.01 to 2" in box.evaluate("(box) => box.validationMessage")
+        assert value(knob) == 0.45
+
+
+def test_a_chart_gives_exact_values_to_the_keyboard(show):
+    shown = show(bw.GammaWidget(gamma=0.5, steps=10))
+    shown.get_by_role("img").press("Home")
+    shown.page.keyboard.press("ArrowRight")
+    expect(shown.get_by_role("tooltip")).to_contain_text(re.compile(r"n = 1.*bound γⁿ0\.5$"))
+
+
+def test_gates_are_toggled_and_painted(show):
+    shown = show(bw.ForgetGateWidget(forget=0.9, steps=11))
+    strip, verdict = shown.get_by_role("slider").nth(1), shown.get_by_role("status")
+    strip.click()
+    expect(verdict).to_contain_text("Gate 6 is shut")
+    strip.click()
+    expect(verdict).to_contain_text(f"{0.9**11:.3f}")
+    # One stroke: up from the middle gate, then to the right in a single jump.
+    drag(strip, 0, -40, release=False)
+    shown.page.mouse.move(1270, centre(strip)[1] - 40)
+    shown.page.mouse.up()
+    expect(verdict).to_contain_text(f"{0.9**5:.2f}")
+    strip.press("ArrowLeft")
+    strip.press("Space")
+    expect(verdict).to_contain_text("is shut")
+
+
+def test_influence_balancing_turns_at_40(show):
+    shown = show(bw.TruncationWidget().set_scene("Influence balancing").update(window=39))
+    expect(shown.get_by_role("status")).to_contain_text("Wrong way")
+    shown.get_by_role("slider").first.press("ArrowUp")
+    expect(shown.get_by_role("status")).to_contain_text("Biased")
+
+
+def test_what_only_the_engine_can_compute_waits_and_is_not_shown_as_current(show):
+    shown = show(bw.TruncationWidget(steps=200))
+    drag(shown.get_by_role("slider").first, -50)
+    expect(shown.locator(".source")).to_have_text("PyTorch · cpu")
+    shown.get_by_text("Network:").click()
+    shown.get_by_role("button", name="LSTM").click()
+    expect(shown.get_by_role("status")).to_contain_text("Waiting for the kernel")
+    expect(shown.locator(".plot").first).to_have_css("opacity", "0.35")
+
+
+@pytest.mark.parametrize(
+    ("fill", "scale", "word"),
+    [(1, 1, "Biased"), (math.nan, 1, "Not finite"), (1, 0, "No gradient")],
+)
+def test_a_users_trace(show, fill, scale, word):
+    torch.manual_seed(0)
+    x = torch.full((30, 2, 1), float(fill))
+    trace = bw.trace(torch.nn.GRU(1, 4), x, loss=lambda r: scale * r[0].sum())
+    shown = show(bw.TruncationWidget(trace=trace, window=1))
+    expect(shown.get_by_role("status")).to_contain_text(word)
+    expect(shown).to_contain_text("GRU · H = 4 · B = 2 · T = 30")
+    assert "NaN" not in shown.locator(".panels").inner_html()
+
+
+def test_the_theme_is_followed_as_it_changes(show):
+    frame = show(bw.GammaWidget()).locator(".frame")
+    expect(frame).not_to_contain_class("dark")
+    frame.page.emulate_media(color_scheme="dark")
+    expect(frame).to_contain_class("dark")

@@ -1,0 +1,145 @@
+"""The widgets in real JupyterLab, started by `bpttwidgets lab`."""
+
+import subprocess
+import time
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.harness import BIN, Lab, command, drag, figure, python, value, watched_page
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    with Lab(tmp_path_factory.mktemp("lessons é")) as lab:
+        yield lab
+
+
+@pytest.fixture
+def page(browser, lab):
+    with watched_page(browser, lab.origin) as page:
+        yield page
+        command(page, "kernelmenu:shutdown")
+
+
+@pytest.fixture
+def gamma(page, lab):
+    lab.open_cells(page, "import bpttwidgets as bw\nw = bw.GammaWidget()\nw", "pass")
+    return figure(page, "gamma")
+
+
+def eventually(page, code, expected):
+    for _ in range(50):
+        if (printed := python(page, f"print({code})")) == expected:
+            return
+        time.sleep(0.1)
+    assert printed == expected
+
+
+def test_the_tour_runs_from_top_to_bottom(page, lab):
+    page.set_viewport_size({"width": 1280, "height": 6000})
+    lab.open(page)
+    assert "tour.ipynb" in page.url
+    figures = page.locator("[data-bptt-widget]")
+    expect(figures).to_have_count(4)
+    expect(page.locator(".jp-OutputArea-output").last).to_contain_text("K = 44: error")
+    expect(page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
+    expect(figures.last).to_contain_text("LSTM · H = 16 · B = 1 · T = 249")
+    for shown in figures.all():
+        said = shown.get_by_role("status").inner_text()
+        drag(shown.get_by_role("slider").first, -80)
+        expect(shown.get_by_role("status")).not_to_have_text(said)
+        expect(shown.locator(".source")).to_have_text("PyTorch · cpu")
+    # The fit has learned something: it beats repeating last year on years that it never saw.
+    errors = "[(guess - y)[~train].norm().item() for guess in (model(x), x)]"
+    assert python(page, f"a, b = {errors}; print(a < 0.8 * b)") == "True"
+
+
+def test_python_and_the_figure_follow_each_other_also_while_a_cell_runs(page, gamma, tmp_path):
+    knob, source = gamma.get_by_role("slider").first, gamma.locator(".source")
+    python(page, "w.gamma = 0.45")
+    expect(knob).to_have_attribute("aria-valuenow", "0.45")
+    expect(gamma).to_contain_text("2.10×10⁻³⁵")
+
+    done = tmp_path / "done"
+    busy = f"import os, time\nwhile not os.path.exists({str(done)!r}): time.sleep(0.01)"
+    python(page, busy, wait=False)
+    drag(knob, 300)
+    expect(source).to_have_text("browser")
+    dragged, previewed = value(knob), gamma.get_by_role("status").inner_text()
+    assert "γ > 1" in previewed
+
+    done.touch()
+    expect(source).to_have_text("PyTorch · cpu")
+    assert (value(knob), gamma.get_by_role("status").inner_text()) == (dragged, previewed)
+    eventually(page, "w.gamma", str(dragged))
+
+
+def test_keys_move_the_knob_only_and_shift_enter_still_runs_the_cell(page, gamma):
+    def notebook():
+        return page.evaluate(
+            """() => { const { activeCellIndex, widgets } = jupyterapp.shell.currentWidget.content;
+                       return [activeCellIndex, widgets.map((cell) => cell.model.type)]; }"""
+        )
+
+    knob = gamma.get_by_role("slider").first
+    knob.click()
+    before = notebook()
+    for key in ("ArrowDown", "ArrowDown", "ArrowLeft"):
+        page.keyboard.press(key)
+    eventually(page, "w.gamma", "0.87")
+    gamma.get_by_role("textbox").first.click()
+    page.keyboard.type("1.25\n")
+    eventually(page, "w.gamma", "1.25")
+    assert notebook() == before
+
+    knob.click()
+    page.keyboard.press("Shift+Enter")
+    expect(knob).to_have_attribute("aria-valuenow", "0.9")
+
+
+def test_the_figure_follows_the_theme_and_the_width(page, gamma):
+    frame = gamma.locator(".frame")
+    command(page, "apputils:change-theme", {"theme": "JupyterLab Dark"})
+    expect(frame).to_contain_class("dark")
+    command(page, "apputils:change-theme", {"theme": "JupyterLab Light"})
+    expect(frame).not_to_contain_class("dark")
+    page.set_viewport_size({"width": 780, "height": 900})
+    expect(frame).to_contain_class("narrow")
+
+
+def test_gates_steps_and_long_sequences_reach_python(page, lab):
+    page.set_viewport_size({"width": 1280, "height": 1800})
+    setup = "import bpttwidgets as bw\nf = bw.ForgetGateWidget(forget=1, steps=3)\nf"
+    lab.open_cells(page, setup, "t = bw.TruncationWidget(steps=200)\nt")
+    gates, window = figure(page, "forget-gate"), figure(page, "truncation")
+    gates.get_by_role("slider").nth(1).click()
+    gates.get_by_role("slider", name="Steps").press("ArrowRight")
+    eventually(page, "f.forget", "(1.0, 0.0, 1.0, 1.0)")
+    expect(gates.locator(".source")).to_have_text("PyTorch · cpu")
+
+    window.get_by_text("Network:").click()
+    window.get_by_role("button", name="linear chain").click()
+    expect(window.get_by_role("status")).to_contain_text("Wrong way")
+
+
+def test_a_phrase_sets_the_figure_beside_it(page, lab):
+    page.set_viewport_size({"width": 1280, "height": 4000})
+    lab.open(page, "/lab/tree/05-vanishing.ipynb")
+    knob = figure(page, "gamma").get_by_role("slider").first
+    expect(knob).to_have_attribute("aria-valuenow", "0.9")
+    page.get_by_role("link", name="1.2 over 50 steps").click()
+    expect(knob).to_have_attribute("aria-valuenow", "1.2")
+
+
+def test_an_export_without_widget_state_is_live(browser, tmp_path):
+    cell = nbformat.v4.new_code_cell("import bpttwidgets as bw\nbw.GammaWidget()")
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / "saved.ipynb")
+    options = ["--execute", "--ExecutePreprocessor.store_widget_state=False", "--to=html"]
+    subprocess.run([BIN / "jupyter", "nbconvert", *options, tmp_path / "saved.ipynb"], check=True)
+    with watched_page(browser, offline=True) as page:
+        page.goto((tmp_path / "saved.html").as_uri())
+        knob = figure(page, "gamma").get_by_role("slider").first
+        knob.press("End")
+        assert value(knob) == 2

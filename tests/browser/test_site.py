@@ -1,0 +1,107 @@
+"""The built site, served under a sub-path, with no kernel."""
+
+import re
+import subprocess
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.harness import BIN, ROOT, drag, figure, serve, value, watched_page
+
+SOURCES = sorted(p for p in (ROOT / "docs").rglob("*") if p.suffix in (".md", ".ipynb"))
+PAGES = [
+    p.relative_to(ROOT / "docs").with_suffix("").as_posix()
+    for p in SOURCES
+    if "/." not in str(p.relative_to(ROOT))
+]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    command = [BIN / "mkdocs", "build", "--strict", "--site-dir", folder / "sub/path"]
+    subprocess.run(command, cwd=ROOT, check=True)
+    with serve(folder) as origin:
+        yield f"{origin}/sub/path/"
+
+
+@pytest.fixture
+def page(browser, site):
+    with watched_page(browser, site) as page:
+        yield page
+        assert page.faults == []
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_has_no_raw_tex_dead_link_or_dead_widget(page, site, name):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(site if name == "index" else f"{site}{name}/")
+    prose = page.evaluate(
+        """() => { const copy = document.querySelector("article").cloneNode(true);
+                   for (const part of copy.querySelectorAll(".katex, code")) part.remove();
+                   return copy.textContent; }"""
+    )
+    assert re.findall(r".*(?:\$|\\[a-z(\[]|\*\*|\]\().*", prose) == []
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    links = page.eval_on_selector_all("article a", "(links) => links.map((a) => a.href)")
+    for link in {link.split("#")[0] for link in links if link.startswith(site)}:
+        assert page.request.get(link).ok, link
+
+    shown = page.locator("[data-bptt-widget]")
+    assert shown.count() == page.locator(".figure").count()
+    for one in shown.all():
+        knob = one.get_by_role("slider").first
+        before = value(knob)
+        knob.press("ArrowRight")
+        assert value(knob) != before
+
+
+@pytest.mark.parametrize("size", [(1366, 768), (390, 844)])
+def test_the_home_page_opens_on_a_live_figure(page, site, size):
+    page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+    page.goto(site)
+    shown = figure(page, "gamma")
+    expect(shown.get_by_role("img")).to_be_in_viewport(ratio=0.9)
+    drag(shown.get_by_role("slider").first, 60)
+    expect(shown.get_by_role("status")).to_contain_text("γ > 1")
+    expect(shown.locator(".source")).to_have_text("browser")
+
+
+def test_leaving_a_chapter_and_coming_back(page, site):
+    page.goto(f"{site}lessons/05-vanishing/")
+    page.locator(".md-footer__link--next").click()
+    page.wait_for_url(lambda url: "05-" not in url)
+    page.go_back()
+    expect(page.locator("[data-bptt-widget]")).to_have_count(1)
+    expect(page.locator(".katex-display").first).to_be_visible()
+    page.get_by_role("link", name="1.2 over 50 steps").click()
+    expect(figure(page, "gamma").get_by_role("status")).to_contain_text("Explodes")
+    expect(figure(page, "gamma").get_by_role("img")).to_be_in_viewport()
+
+
+def test_the_theme_switch_reaches_the_figure(page, site):
+    page.goto(site)
+    page.get_by_title("Switch to the dark theme").click()
+    expect(figure(page, "gamma").locator(".frame")).to_contain_class("dark")
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        (nbformat.v4.new_code_cell("1 / 0"), "ZeroDivisionError"),
+        (nbformat.v4.new_markdown_cell("[gone](gone.ipynb)"), "gone.ipynb"),
+        (nbformat.v4.new_markdown_cell('[this](#scene "Gone")'), "scene 'Gone'"),
+    ],
+)
+def test_a_faulty_lesson_fails_the_build(tmp_path, cell, message):
+    (tmp_path / "docs").mkdir()
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / "docs/index.ipynb")
+    (tmp_path / "mkdocs.yml").write_text(
+        f"INHERIT: {ROOT / 'mkdocs.yml'}\nnav: [index.ipynb]\nwatch: []\n"
+        f"hooks: [{ROOT / 'bpttwidgets/publish/site.py'}]\n"
+    )
+    build = subprocess.run([BIN / "mkdocs", "build"], cwd=tmp_path, capture_output=True, text=True)
+    assert build.returncode != 0
+    assert message in build.stderr

@@ -1,0 +1,103 @@
+"""The browser's twin against the engine, on settings drawn at random."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+import bpttwidgets as bw
+from bpttwidgets.widgets.embed import to_json
+
+JS = Path(__file__).parents[2] / "js"
+
+
+@pytest.fixture(scope="module")
+def twin():
+    subprocess.run(["node", "build.mjs", "--tests"], cwd=JS, check=True)
+
+    def answer(widget):
+        states = to_json([{"kind": widget.kind, **widget._page_state()}])
+        widget.close()
+        command = ["node", "build/parity.js"]
+        return json.loads(subprocess.check_output(command, cwd=JS, input=states, text=True))[0]
+
+    return answer
+
+
+def assert_same(browser, engine, tolerance):
+    """Magnitudes are log10, so an absolute tolerance on them is a relative one."""
+    if isinstance(engine, dict):
+        for key in engine.keys() - {"inputs", "device"}:
+            assert_same(browser[key], engine[key], tolerance)
+    elif isinstance(engine, torch.Tensor):
+        browser = torch.tensor([float(text) for text in browser], dtype=torch.float64)
+        torch.testing.assert_close(browser, engine.double(), rtol=0, atol=tolerance, equal_nan=True)
+    elif engine is None:
+        assert browser is None
+    else:
+        assert browser == pytest.approx(engine, rel=tolerance)
+
+
+def dial(low, high):
+    return st.integers(round(100 * low), round(100 * high)).map(lambda n: n / 100)
+
+
+# Drawn sequences are short, because a chaotic network amplifies rounding at every step. The long
+# examples are networks that are not chaotic.
+
+
+@given(
+    st.builds(
+        bw.GammaWidget,
+        gamma=dial(0.01, 2),
+        steps=st.integers(1, 60),
+        matrix=st.sampled_from(bw.GammaWidget.matrix.choices),
+        activation=st.sampled_from(bw.GammaWidget.activation.choices),
+        input_strength=dial(0, 3),
+    )
+)
+@example(bw.GammaWidget(gamma=0.01, steps=2000, input_strength=3))
+@example(bw.GammaWidget(gamma=2, steps=2000, activation="linear"))
+@example(bw.GammaWidget(gamma=2, steps=2000, activation="relu"))
+def test_gamma(twin, widget):
+    assert_same(twin(widget), widget.result, 1e-7)
+
+
+gates = st.sampled_from([0.0, 1.0, 0.999]) | dial(0, 1)
+
+
+@given(
+    st.builds(
+        bw.ForgetGateWidget,
+        forget=gates | st.lists(gates, min_size=1, max_size=30),
+        feedback=dial(0, 8),
+        input_strength=dial(0, 3),
+    )
+)
+@example(bw.ForgetGateWidget(forget=0.01, steps=1000))
+@example(bw.ForgetGateWidget(forget=0.9, steps=1000, feedback=0.3))
+def test_forget_gate(twin, widget):
+    assert_same(twin(widget), widget.result, 1e-7)
+
+
+@given(
+    st.builds(
+        bw.TruncationWidget,
+        steps=st.integers(1, 70),
+        network=st.sampled_from(bw.TruncationWidget.network.choices),
+    )
+)
+@example(bw.TruncationWidget(steps=160, network="rnn"))
+@example(bw.TruncationWidget(steps=160, network="lstm"))
+@example(bw.TruncationWidget(steps=160, network="influence"))
+def test_truncation(twin, widget):
+    # The engine sends these as float32.
+    assert_same(twin(widget), widget.result, 1e-5)
+
+
+def test_the_twin_leaves_long_sequences_to_the_engine(twin):
+    assert twin(bw.TruncationWidget(steps=161)) is None
