@@ -27,7 +27,8 @@ class Setting(TraitType[T, Any]):
 
     def __init__(self, default: T, help: str, view_only: bool = False) -> None:
         super().__init__(default, help=help)
-        self.tag(sync=True, setting=True, asks=not view_only)
+        # An echo from the kernel would drag the knob back to where it was a moment ago.
+        self.tag(sync=True, echo_update=False, setting=True, asks=not view_only)
 
     def validate(self, obj: Any, value: Any) -> T:
         plain = (

@@ -1,4 +1,7 @@
-"""Pointer to paint: from a pointer event's time stamp to the end of the frame that shows it.
+"""Pointer to paint: from a pointer event's delivery to the end of that frame's painting.
+
+Chromium delivers pointer moves at the start of a frame. The event's own time stamp would add the
+wait for that frame, which for scripted moves is nearly a whole one, even on an empty page.
 
 Run with `python -m tests.benchmarks.drag`.
 """
@@ -27,11 +30,12 @@ CASES = [
 # A message posted from an animation frame arrives once that frame has been painted.
 PROBE = """() => {
   window.latencies = [];
-  addEventListener("pointermove", ({ timeStamp, buttons }) => {
+  addEventListener("pointermove", ({ buttons }) => {
     if (!buttons) return;
+    const start = performance.now();
     requestAnimationFrame(() => {
       const { port1, port2 } = new MessageChannel();
-      port1.onmessage = () => { latencies.push(performance.now() - timeStamp); port1.close(); };
+      port1.onmessage = () => { latencies.push(performance.now() - start); port1.close(); };
       port2.postMessage(0);
     });
   }, true);

@@ -79,7 +79,9 @@ class Lab:
         ]
         home = {f"JUPYTER_{n}_DIR": str(self.folder / ".jupyter") for n in ("CONFIG", "DATA")}
         command = [BIN / "bpttwidgets", "lab", self.folder, *options]
-        self.process = subprocess.Popen(command, env=os.environ | home, stderr=subprocess.DEVNULL)
+        self.process = subprocess.Popen(
+            command, env=os.environ | home, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         for _ in range(300):
             with contextlib.suppress(OSError), urllib.request.urlopen(f"{self.origin}/api"):
                 return self

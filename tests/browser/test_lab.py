@@ -76,6 +76,22 @@ def test_python_and_the_figure_follow_each_other_also_while_a_cell_runs(page, ga
     eventually(page, "w.gamma", str(dragged))
 
 
+def test_the_kernels_replies_never_move_the_knob_back(page, gamma):
+    knob = gamma.get_by_role("slider").first
+    knob.evaluate(
+        """(knob) => { window.seen = [];
+             new MutationObserver(() => seen.push(+knob.ariaValueNow))
+               .observe(knob, { attributes: true }); }"""
+    )
+    drag(knob, 10, release=False)
+    page.mouse.move(1200, 300, steps=80)
+    page.mouse.up()
+    eventually(page, "w.gamma", str(value(knob)))
+    seen = page.evaluate("seen")
+    assert len(seen) > 30
+    assert seen == sorted(seen)
+
+
 def test_keys_move_the_knob_only_and_shift_enter_still_runs_the_cell(page, gamma):
     def notebook():
         return page.evaluate(

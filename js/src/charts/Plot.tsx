@@ -168,11 +168,19 @@ export function Plot(props: Props) {
 }
 
 function curve({ values, start = 0 }: Series, { x, y }: Scales): string {
-  let path = "";
+  const round = (pixels: number) => Math.round(10 * pixels) / 10;
+  let [path, lastX, lastY] = ["", -Infinity, 0];
   for (let index = 0; index < values.length; index++) {
     if (!Number.isFinite(values[index])) continue;
-    const point = `${x(start + index).toFixed(1)},${y(values[index]).toFixed(1)}`;
-    path += Number.isFinite(values[index - 1]) ? `L${point}` : `M${point}h0`;
+    const [joined, goesOn] = [
+      Number.isFinite(values[index - 1]),
+      Number.isFinite(values[index + 1]),
+    ];
+    const [atX, atY] = [x(start + index), y(values[index])];
+    // Points that the eye could not tell from the last one only slow the painting.
+    if (joined && goesOn && atX - lastX < 2 && Math.abs(atY - lastY) < 1.5) continue;
+    path += joined ? `L${round(atX)},${round(atY)}` : `M${round(atX)},${round(atY)}h0`;
+    [lastX, lastY] = [atX, atY];
   }
   return path;
 }

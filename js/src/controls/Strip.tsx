@@ -51,15 +51,18 @@ export function Strip({ name, item, values, scale, width, height, toggled, onCha
 
   const pitch = width / values.length;
   const gap = pitch > 9 ? 2 : pitch > 4 ? 1 : 0;
-  const bars = (top: (value: number) => number) =>
-    values
-      .map(
-        (value, i) => `M${i * pitch + gap / 2},${height}V${top(value)}h${pitch - gap}V${height}Z`,
-      )
-      .join("");
+  const bars = (top: (value: number) => number) => {
+    let path = "";
+    for (let from = 0, to = 1; from <= last; from = to++) {
+      // Bars too thin for a gap merge with their equals.
+      while (!gap && to <= last && top(values[to]) === top(values[from])) to++;
+      path += `M${from * pitch + gap / 2},${height}V${top(values[from])}H${to * pitch - gap / 2}V${height}Z`;
+    }
+    return path;
+  };
   const size = clamp(pitch / 4, [2.5, 4]);
   const crosses = values.map((value, i) =>
-    value === 0
+    value === 0 && pitch > 4
       ? `M${(i + 0.5) * pitch - size},${height / 2 - size}l${2 * size},${2 * size}m0,${-2 * size}l${-2 * size},${2 * size}`
       : "",
   );

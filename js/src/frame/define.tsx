@@ -6,6 +6,7 @@ import controlStyles from "../controls/controls.css";
 import { defineElement } from "../host/element";
 import { followSceneLinks } from "../host/links";
 import type { Render } from "../host/model";
+import { sender } from "../host/sender";
 import { unpack } from "../host/wire";
 import { answerFinder } from "./answers";
 import { Frame, type Scene, type ViewProps } from "./Frame";
@@ -31,9 +32,10 @@ export function defineWidget<S extends Record<string, unknown>, W, A>(widget: Wi
     const find = answerFinder((settings: S) =>
       widget.twin(settings, unpack(model.get("_weights"))),
     );
+    const { send, flush } = sender(model);
     const set = (patch: Partial<S>) => {
       for (const [key, value] of Object.entries(patch)) model.set(key, value);
-      model.save_changes();
+      send();
     };
 
     let scenes: Scene<S>[] = [];
@@ -68,6 +70,8 @@ export function defineWidget<S extends Record<string, unknown>, W, A>(widget: Wi
     const events = [...keys, "result"].map((key) => `change:${key}`);
     for (const event of events) model.on(event, schedule);
     root.addEventListener("keydown", (event) => keepKey(event as KeyboardEvent));
+    // The last change goes out before anything that the user does next, such as running a cell.
+    for (const event of ["pointerup", "keyup", "click"]) root.addEventListener(event, flush);
     redraw();
     return () => {
       state = "closed";

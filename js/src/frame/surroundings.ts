@@ -33,8 +33,9 @@ function isOnDark(ruler: Element): boolean {
     return { light: green > 128, painted: alpha > 0.5 };
   };
   for (let at: Node | null = ruler; at; at = at instanceof ShadowRoot ? at.host : at.parentNode) {
-    const background = at instanceof Element && read(getComputedStyle(at).backgroundColor);
-    if (background?.painted) return !background.light;
+    if (!(at instanceof Element)) continue;
+    const background = read(getComputedStyle(at).backgroundColor);
+    if (background.painted) return !background.light;
   }
   return read(getComputedStyle(ruler).color).light;
 }

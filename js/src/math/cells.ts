@@ -5,8 +5,10 @@ import type { Vector } from "./linear";
 export interface Cell {
   /** The state is this many parts of H values: h, then c. */
   parts: number;
-  /** Advance `state` in place, given z = U x + W h + b. Returns the step's local derivatives. */
-  step(z: Vector, state: Vector): Vector;
+  /** A step has this many local derivatives for each unit. */
+  derivatives: number;
+  /** Advance `state` in place, given z = U x + W h + b, and write the derivatives to `local`. */
+  step(z: Vector, state: Vector, local: Vector): void;
   /**
    * Take the state's gradient back through a step. Writes the gradient of z to `delta`, and what
    * reaches the previous state without passing through W to `earlier`. Afterwards `gradient` also
@@ -16,14 +18,20 @@ export interface Cell {
 }
 
 const sigmoid = (z: number) => 1 / (1 + Math.exp(-z));
-const sigmoidSlope = (z: number) => sigmoid(z) * sigmoid(-z);
+function sigmoidSlope(z: number): number {
+  const small = Math.exp(-Math.abs(z));
+  return small / ((1 + small) * (1 + small));
+}
 const tanhSlope = (z: number) => 4 * sigmoidSlope(2 * z);
 
 const rnn = (f: (z: number) => number, slope: (z: number) => number): Cell => ({
   parts: 1,
-  step(z, state) {
-    for (let j = 0; j < z.length; j++) state[j] = f(z[j]);
-    return z.map(slope);
+  derivatives: 1,
+  step(z, state, local) {
+    for (let j = 0; j < z.length; j++) {
+      state[j] = f(z[j]);
+      local[j] = slope(z[j]);
+    }
   },
   back(local, gradient, delta, earlier) {
     for (let j = 0; j < local.length; j++) {
@@ -35,22 +43,25 @@ const rnn = (f: (z: number) => number, slope: (z: number) => number): Cell => ({
 
 const lstm: Cell = {
   parts: 2,
-  step(z, state) {
+  derivatives: 6,
+  step(z, state, local) {
     const H = z.length / 4;
-    const local = new Float64Array(6 * H);
     for (let j = 0; j < H; j++) {
-      const [i, f, g, o] = [z[j], z[H + j], z[2 * H + j], z[3 * H + j]];
-      const c = sigmoid(f) * state[H + j] + sigmoid(i) * Math.tanh(g);
-      local[j] = sigmoidSlope(i) * Math.tanh(g); // ∂c′/∂i
-      local[H + j] = sigmoidSlope(f) * state[H + j]; // ∂c′/∂f
-      local[2 * H + j] = sigmoid(i) * tanhSlope(g); // ∂c′/∂g
-      local[3 * H + j] = sigmoidSlope(o) * Math.tanh(c); // ∂h′/∂o
-      local[4 * H + j] = sigmoid(o) * tanhSlope(c); // ∂h′/∂c′
-      local[5 * H + j] = sigmoid(f); // ∂c′/∂c
-      state[j] = sigmoid(o) * Math.tanh(c);
+      const i = sigmoid(z[j]);
+      const f = sigmoid(z[H + j]);
+      const g = Math.tanh(z[2 * H + j]);
+      const o = sigmoid(z[3 * H + j]);
+      const c = f * state[H + j] + i * g;
+      const squashed = Math.tanh(c);
+      local[j] = sigmoidSlope(z[j]) * g; // c′ by i's pre-activation
+      local[H + j] = sigmoidSlope(z[H + j]) * state[H + j]; // c′ by f's
+      local[2 * H + j] = i * tanhSlope(z[2 * H + j]); // c′ by g's
+      local[3 * H + j] = sigmoidSlope(z[3 * H + j]) * squashed; // h′ by o's
+      local[4 * H + j] = o * tanhSlope(c); // h′ by c′
+      local[5 * H + j] = f; // c′ by c
+      state[j] = o * squashed;
       state[H + j] = c;
     }
-    return local;
   },
   back(local, gradient, delta, earlier) {
     const H = gradient.length / 2;

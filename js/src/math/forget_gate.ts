@@ -17,7 +17,7 @@ export const halfLife = (f: number) => Math.LN2 / Math.abs(Math.log(f));
 
 /** One gate a step. A list that is too short repeats its last gate. */
 export function gatesOf(forget: number | number[], steps: number): number[] {
-  const given = [forget].flat();
+  const given = Array.isArray(forget) ? forget : [forget];
   return Array.from({ length: steps }, (_, k) => given[Math.min(k, given.length - 1)]);
 }
 
@@ -36,15 +36,10 @@ export function answerForgetGate(
   const logits = [0.5, ...gatesOf(forget, steps)].map((f) =>
     Math.max(-wide_open, Math.min(logit(f), wide_open)),
   );
-  const gated = record(
-    CELLS.lstm,
-    { ...lstm, weight_hh: scaled(lstm.weight_hh, feedback) },
-    signal.map((x, k) => Float64Array.of(x, logits[k])),
-  );
-  const plain = record(
-    CELLS.tanh,
-    rnn,
-    signal.map((x) => Float64Array.of(x)),
-  );
+  const gated = record(CELLS.lstm, { ...lstm, weight_hh: scaled(lstm.weight_hh, feedback) }, [
+    signal,
+    logits,
+  ]);
+  const plain = record(CELLS.tanh, rnn, [signal]);
   return { lstm: jacobianNorms(gated).reverse(), rnn: jacobianNorms(plain).reverse().slice(1) };
 }

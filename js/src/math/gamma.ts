@@ -10,12 +10,10 @@ export type GammaAnswer = { measured: Vector; typical_slope: number };
 
 export function answerGamma(settings: GammaSettings, network: GammaWeights): GammaAnswer {
   const { gamma, steps, matrix, activation, input_strength } = settings;
-  const inputs = Array.from(network.inputs.slice(-steps), (x) =>
-    Float64Array.of(input_strength * x),
-  );
+  const inputs = [scaled(network.inputs.slice(-steps), input_strength)];
   const weights = { weight_ih: network.weight_ih, weight_hh: scaled(network[matrix], gamma) };
   const tape = record(CELLS[activation], weights, inputs);
   let slopes = 0;
-  for (const step of tape.local) for (const slope of step) slopes += slope;
+  for (const step of tape.local) for (let j = 0; j < step.length; j++) slopes += step[j];
   return { measured: jacobianNorms(tape), typical_slope: slopes / (steps * tape.hidden) };
 }

@@ -10,10 +10,19 @@ export function dot(a: Vector, b: Vector): number {
 
 export const scaled = (a: Vector, factor: number): Vector => a.map((value) => value * factor);
 
-/** out += M x */
+/** Rows of zeros in one buffer, which is many times quicker than a buffer each. */
+export function rows(count: number, size: number): Vector[] {
+  const buffer = new ArrayBuffer(8 * count * size);
+  return Array.from({ length: count }, (_, row) => new Float64Array(buffer, 8 * row * size, size));
+}
+
+/** Add M x to the first entries of `out`. */
 export function addProduct(out: Vector, matrix: Vector, x: Vector): void {
-  for (let row = 0, at = 0; row < out.length; row++) {
-    for (let column = 0; column < x.length; column++) out[row] += matrix[at++] * x[column];
+  const [size, columns] = [matrix.length, x.length];
+  for (let row = 0, at = 0; at < size; row++) {
+    let sum = out[row];
+    for (let column = 0; column < columns; column++) sum += matrix[at++] * x[column];
+    out[row] = sum;
   }
 }
 
@@ -33,17 +42,19 @@ function unitGram(out: Vector, matrix: Vector, size: number): number {
 /**
  * A function for the largest singular value of a `size` × `size` matrix, with its own workspace.
  *
- * Squaring the Gram matrix again and again leaves only its top eigenspace. That takes one round
+ * Squaring the Gram matrix again and again leaves only its top eigenspace. That takes no round
  * for a long product of Jacobians, and a few dozen at most when two singular values all but tie.
  */
 export function spectralNorm(size: number): (matrix: Vector) => number {
-  const [gram, ...powers] = [0, 1, 2].map(() => new Float64Array(size * size));
+  const [gram, ...powers] = rows(3, size * size);
   return (matrix) => {
     const trace = unitGram(gram, matrix, size);
     if (trace === 0) return 0;
     let largest = 0;
     for (let round = 0, power = gram; round < 60; round++) {
       const estimate = dot(gram, power);
+      const purity = dot(power, power); // 1 once a single direction is left
+      if (purity > 1 - 1e-8) return Math.sqrt((estimate / Math.sqrt(purity)) * trace);
       if (!(estimate > largest * (1 + 1e-15))) return Math.sqrt(estimate * trace);
       largest = estimate;
       unitGram(powers[round % 2], power, size);

@@ -1,13 +1,14 @@
 /** Forward once, then lanes that travel back over the tape. */
 
 import type { Cell } from "./cells";
-import { addProduct, spectralNorm, type Vector } from "./linear";
+import { addProduct, rows, spectralNorm, type Vector } from "./linear";
 
 export type Weights = { weight_ih: Vector; weight_hh: Vector; bias_ih?: Vector };
 
 export type Tape = {
   cell: Cell;
-  weight_hh: Vector;
+  /** Wᵀ */
+  transposed: Vector;
   hidden: number;
   /** The size of z. */
   gates: number;
@@ -16,23 +17,27 @@ export type Tape = {
   local: Vector[];
 };
 
-export function record(cell: Cell, weights: Weights, inputs: Vector[]): Tape {
+/** Run `cell` from a zero state. `inputs` has one series for each input feature. */
+export function record(cell: Cell, weights: Weights, inputs: ArrayLike<number>[]): Tape {
   const { weight_ih, weight_hh, bias_ih } = weights;
-  const gates = weight_ih.length / inputs[0].length;
+  const steps = inputs[0].length;
+  const gates = weight_ih.length / inputs.length;
   const hidden = weight_hh.length / gates;
-  const state = new Float64Array(cell.parts * hidden);
-  const outputs = [state.slice(0, hidden)];
-  const z = new Float64Array(gates);
-  const local = inputs.map((x, k) => {
-    if (bias_ih) z.set(bias_ih);
-    else z.fill(0);
+  const [x, z, state] = [inputs.length, gates, cell.parts * hidden].map((n) => new Float64Array(n));
+  const outputs = rows(steps + 1, hidden);
+  const local = rows(steps, cell.derivatives * hidden);
+  for (let k = 0; k < steps; k++) {
+    for (let i = 0; i < x.length; i++) x[i] = inputs[i][k];
+    for (let i = 0; i < gates; i++) z[i] = bias_ih ? bias_ih[i] : 0;
     addProduct(z, weight_ih, x);
     addProduct(z, weight_hh, outputs[k]);
-    const derivatives = cell.step(z, state);
-    outputs.push(state.slice(0, hidden));
-    return derivatives;
-  });
-  return { cell, weight_hh, hidden, gates, outputs, local };
+    cell.step(z, state, local[k]);
+    for (let j = 0; j < hidden; j++) outputs[k + 1][j] = state[j];
+  }
+  const transposed = weight_hh.map(
+    (_, at) => weight_hh[(at % gates) * hidden + Math.floor(at / gates)],
+  );
+  return { cell, transposed, hidden, gates, outputs, local };
 }
 
 /** One gradient on its way back in time. */
@@ -50,14 +55,10 @@ export class Lane {
   }
 
   back(k: number): void {
-    const { cell, local, weight_hh, hidden, gates } = this.tape;
+    const { cell, local, transposed } = this.tape;
     const { gradient: total, total: earlier, delta } = this;
     cell.back(local[k], total, delta, earlier);
-    for (let j = 0; j < hidden; j++) {
-      let sum = earlier[j];
-      for (let row = 0; row < gates; row++) sum += delta[row] * weight_hh[row * hidden + j];
-      earlier[j] = sum;
-    }
+    addProduct(earlier, transposed, delta);
     this.total = total;
     this.gradient = earlier;
   }

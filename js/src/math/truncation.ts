@@ -2,7 +2,7 @@
 
 import type { TruncationSettings } from "../widgets/traits";
 import { CELLS } from "./cells";
-import { dot, scaled, type Vector } from "./linear";
+import { dot, rows, scaled, type Vector } from "./linear";
 import { Lane, record, type Weights } from "./tape";
 
 type Problem = Weights & {
@@ -45,21 +45,22 @@ export function answerTruncation(
   if (steps > max_steps) return null;
   const problem = problems[network];
   const { series, readout, spread } = problem;
-  const inputs = Array.from(series.slice(0, steps), (x) => Float64Array.of(x));
-  const tape = record(CELLS[problem.cell], problem, inputs);
+  const inputs = series.slice(0, steps);
+  const tape = record(CELLS[problem.cell], problem, [inputs]);
 
   // A term is the outer product of δ and what step k read; for θ, both are single numbers.
-  const reads = inputs.map((x, k) => (spread ? x : Float64Array.of(...x, ...tape.outputs[k], 1)));
+  const reads = Array.from(inputs, (x, k) =>
+    Float64Array.from(spread ? [x] : [x, ...tape.outputs[k], 1]),
+  );
   const readNorms = reads.map((read) => dot(read, read));
   const size = spread ? 1 : tape.gates * reads[0].length;
-  const rows = (count: number) => Array.from({ length: count }, () => new Float64Array(size));
-  const byLag = rows(steps);
-  const chunked = rows(steps);
+  const byLag = rows(steps, size);
+  const chunked = rows(steps, size);
   const terms = new Float64Array((steps * (steps + 1)) / 2).fill(-Infinity);
 
   // from[k] is the sum of the terms so far whose step is k or later. Once t is the last step of a
   // chunk, from[its first step] is all that the chunk keeps.
-  const from = rows(steps);
+  const from = rows(steps, size);
   const running = new Float64Array(size);
   const theta = new Float64Array(1);
   for (let t = Math.floor(steps * problem.settle); t < steps; t++) {
@@ -81,8 +82,12 @@ export function answerTruncation(
   }
 
   const sliding = runningSums(byLag);
-  const beyond = runningSums([...rows(1), ...byLag.slice(1).reverse()]).reverse();
+  const beyond = runningSums([...rows(1, size), ...byLag.slice(1).reverse()]).reverse();
   const full = chunked[steps - 1];
+  const cut = rows(steps, size);
+  cut.forEach((dropped, index) => {
+    for (let i = 0; i < size; i++) dropped[i] = full[i] - chunked[index][i];
+  });
   return {
     traced: null,
     steps,
@@ -90,10 +95,7 @@ export function answerTruncation(
     bin: 1,
     terms,
     sliding: compare(sliding, beyond),
-    chunked: compare(
-      chunked,
-      chunked.map((kept) => full.map((value, i) => value - kept[i])),
-    ),
+    chunked: compare(chunked, cut),
   };
 }
 
@@ -113,11 +115,12 @@ function add(sum: Vector, part: Vector): void {
 }
 
 function runningSums(parts: Vector[]): Vector[] {
-  const sum = new Float64Array(parts[0].length);
-  return parts.map((part) => {
-    add(sum, part);
-    return sum.slice();
+  const sums = rows(parts.length, parts[0].length);
+  sums.forEach((sum, index) => {
+    sum.set(parts[index]);
+    if (index) add(sum, sums[index - 1]);
   });
+  return sums;
 }
 
 function compare(kept: Vector[], dropped: Vector[]): Comparison {

@@ -48,7 +48,7 @@ export function FloatLabels(props: Props & { measured: Vector; narrow: boolean }
     // The notes follow the name, unless a curve would run through them there.
     const aside = !narrow && here.some(({ n }) => n < 0.55 * steps);
     return (
-      <g key={side}>
+      <g key={side} class="on-band">
         <text class="alarm halo" x={left + 6} y={row}>
           {narrow && here.length ? side : name}
           {!aside && notes}
