@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 export NO_MKDOCS_2_WARNING := 1
 
-.PHONY: lab docs test bench bundles browser
+.PHONY: lab docs site test bench bundles browser
 
 lab: .venv/.lab
 	$(BIN)/bpttwidgets lab $(ARGS)
 
 docs: .venv/.docs
 	$(BIN)/mkdocs serve $(ARGS)
+
+site: .venv/.docs
+	$(BIN)/mkdocs build --strict
 
 test: .venv/.dev js/node_modules/.installed browser
 	$(BIN)/ruff check .
@@ -22,6 +25,7 @@ test: .venv/.dev js/node_modules/.installed browser
 bench: .venv/.dev browser
 	$(BIN)/python -m tests.benchmarks.engine
 	$(BIN)/python -m tests.benchmarks.drag
+	$(BIN)/python -m tests.benchmarks.site
 
 GENERATED = find bpttwidgets/static js/src/widgets/traits.ts -type f | sort | xargs cksum
 

@@ -5,10 +5,19 @@ strict: true
 nav:
   - Home: index.ipynb
   - Tour: lessons/tour.ipynb
-  - Lessons:
-      - Vanishing and exploding: lessons/05-vanishing.ipynb
-      - Forget gates: lessons/07-gates.ipynb
-      - Truncation: lessons/08-truncation.ipynb
+  - Gallery: lessons/gallery.ipynb
+  - The derivation:
+      - 1. Ordinary backprop: lessons/01-backprop.ipynb
+      - 2. Unrolling: lessons/02-unrolling.ipynb
+      - 3. Shared weights: lessons/03-shared-weights.ipynb
+      - 4. The Jacobian product: lessons/04-jacobian-product.ipynb
+      - 5. Vanishing and exploding: lessons/05-vanishing.ipynb
+      - 6. Clipping: lessons/06-clipping.ipynb
+      - 7. LSTM and GRU: lessons/07-gates.ipynb
+      - 8. Truncation: lessons/08-truncation.ipynb
+      - 9. Every tensor: lessons/09-every-tensor.ipynb
+      - 10. Two orders of one sum: lessons/10-two-orders.ipynb
+      - Notation: lessons/notation.ipynb
   - Manual:
       - Install and run: install.md
       - Use the widgets: widgets.md
@@ -47,6 +56,7 @@ plugins:
   - mkdocs-jupyter:
       include: ["*.ipynb"]
       execute: true
+      include_source: true
       allow_errors: false
       # Its cache does not see changes to the library, and would serve stale figures.
       cache: false

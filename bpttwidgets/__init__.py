@@ -1,9 +1,26 @@
 """Learn, teach and debug backpropagation through time."""
 
+from bpttwidgets.engine.clipping import clip
+from bpttwidgets.engine.forward import forward_mode
 from bpttwidgets.engine.trace import Trace, trace
 from bpttwidgets.training.sunspots import sunspots
+from bpttwidgets.widgets.clipping import ClippingWidget
 from bpttwidgets.widgets.forget_gate import ForgetGateWidget
 from bpttwidgets.widgets.gamma import GammaWidget
+from bpttwidgets.widgets.sensitivity import SensitivityWidget
 from bpttwidgets.widgets.truncation import TruncationWidget
+from bpttwidgets.widgets.unroll import UnrollWidget
 
-__all__ = ["ForgetGateWidget", "GammaWidget", "Trace", "TruncationWidget", "sunspots", "trace"]
+__all__ = [
+    "ClippingWidget",
+    "ForgetGateWidget",
+    "GammaWidget",
+    "SensitivityWidget",
+    "Trace",
+    "TruncationWidget",
+    "UnrollWidget",
+    "clip",
+    "forward_mode",
+    "sunspots",
+    "trace",
+]

@@ -1,6 +1,6 @@
 """Each question as a way to seed the sweep."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
@@ -23,13 +23,13 @@ class Losses:
     def _zeros(self, *lanes: int) -> Scaled:
         return Scaled.zeros(*lanes, self.tape.batch, self.tape.width, like=self.tape.inputs)
 
-    def together(self, chunk: int | None = None) -> Iterator[Step]:
-        """One lane, fed at every step, and cut every `chunk` steps."""
+    def together(self, passes: Sequence[float] | None = None) -> Iterator[Step]:
+        """One lane, fed at every step. What arrives at step k is first scaled by `passes[k]`."""
         empty = self._zeros(1)
 
         def enter(k: int, lanes: Scaled) -> Scaled:
-            if chunk and (k + 1) % chunk == 0:
-                lanes = empty
+            if passes and passes[k] != 1:
+                lanes = lanes.holding(lanes.values * passes[k]) if passes[k] else empty
             return lanes + self.entering[k] if self._fed[k] else lanes
 
         return sweep(self.tape, empty, enter)

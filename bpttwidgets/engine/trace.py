@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from functools import wraps
 from numbers import Integral
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -84,16 +84,23 @@ class Trace:
         )
 
     @_full_precision
-    def gradients(self, window: int | None = None, scheme: Scheme = "sliding") -> dict[str, Tensor]:
+    def gradients(
+        self,
+        window: int | None = None,
+        scheme: Scheme | Literal["randomised"] = "sliding",
+        *,
+        generator: torch.Generator | None = None,
+    ) -> dict[str, Tensor]:
         """The loss's gradient, keyed like the recurrent module's `named_parameters()`.
 
-        With a `window` K it is truncated: "sliding" keeps the terms with t − k ≤ K, and "chunked"
-        detaches the state every K steps.
+        With a `window` K it is truncated. "sliding" keeps the terms with t − k ≤ K, and "chunked"
+        detaches the state every K steps. "randomised" detaches it after each step with probability
+        1/K, drawn from `generator`, and scales up what passes, so that it is right on average.
         """
-        _check_scheme(scheme)
+        _check_scheme(scheme, SMALLEST_WINDOW)
         if window is not None:
             window = _whole("window", window, SMALLEST_WINDOW[scheme])
-        rows = truncation.gradient(self._losses, self._parameters, window, scheme)
+        rows = truncation.gradient(self._losses, self._parameters, window, scheme, generator)
         return {
             name: row.plain(self.dtype).view(self._parameters[name].shape)
             for name, row in rows.items()
@@ -144,7 +151,7 @@ class Trace:
     @_full_precision
     def truncation(self, scheme: Scheme = "sliding") -> Truncation:
         """The error and the cosine of the truncated gradient against the full one, for every K."""
-        _check_scheme(scheme)
+        _check_scheme(scheme, SCHEMES)
         check_truncation(scheme, self.steps, self.parameter_count)
         return truncation.compare(self._losses, self._parameters, scheme)
 
@@ -173,9 +180,9 @@ def _batch_norms(rows: Scaled) -> Scaled:
     return rows.norm().merged().norm()
 
 
-def _check_scheme(scheme: str) -> None:
-    if scheme not in SCHEMES:
-        raise ValueError(f"scheme must be 'sliding' or 'chunked', not {scheme!r}")
+def _check_scheme(scheme: str, schemes: Iterable[str]) -> None:
+    if scheme not in schemes:
+        raise ValueError(f"scheme must be {' or '.join(map(repr, schemes))}, not {scheme!r}")
 
 
 def _whole(name: str, value: Any, low: int, high: float = math.inf) -> int:

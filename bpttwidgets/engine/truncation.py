@@ -11,9 +11,10 @@ from bpttwidgets.engine.lanes import Losses
 from bpttwidgets.engine.scaled import Scaled
 from bpttwidgets.engine.terms import Parameters, sum_terms
 
+# The schemes that have one gradient for each K.
 Scheme = Literal["sliding", "chunked"]
 SCHEMES: tuple[Scheme, ...] = get_args(Scheme)
-SMALLEST_WINDOW = {"sliding": 0, "chunked": 1}
+SMALLEST_WINDOW = {"sliding": 0, "chunked": 1, "randomised": 2}
 
 # Gradients are compared in strips of about this many values, to bound the temporaries.
 STRIP = 1 << 20
@@ -30,15 +31,31 @@ class Truncation(NamedTuple):
     """The cosine of the angle between g_K and g; NaN where either is zero."""
 
 
+def cuts(steps: int, window: int, scheme: str, generator: torch.Generator | None) -> list[float]:
+    """The factor on the gradient that arrives at each step from the next."""
+    if scheme == "chunked":
+        return [float((k + 1) % window != 0) for k in range(steps)]
+    # What survives a cut of probability 1/K is scaled up, so that each factor has a mean of 1.
+    draws = torch.rand(steps, generator=generator, device=generator.device if generator else "cpu")
+    return [window / (window - 1) * (draw >= 1 / window) for draw in draws.tolist()]
+
+
 def gradient(
-    losses: Losses, parameters: Parameters, window: int | None, scheme: Scheme
+    losses: Losses,
+    parameters: Parameters,
+    window: int | None,
+    scheme: str,
+    generator: torch.Generator | None,
 ) -> dict[str, Scaled]:
     """Each parameter's gradient as one row, truncated unless `window` is None."""
-    if scheme == "sliding" and window is not None and window < losses.tape.steps - 1:
+    steps = losses.tape.steps
+    if window is None or (scheme == "sliding" and window >= steps - 1):
+        deltas = (Entry(step.k, 0, step.delta) for step in losses.together())
+    elif scheme == "sliding":
         deltas = (Entry(step.k, 0, step.delta.sum()) for _, step in losses.apart(window))
     else:
-        chunk = window if scheme == "chunked" else None
-        deltas = (Entry(step.k, 0, step.delta) for step in losses.together(chunk))
+        passes = cuts(steps, window, scheme, generator)
+        deltas = (Entry(step.k, 0, step.delta) for step in losses.together(passes))
     sums = sum_terms(parameters, deltas, 1)
     return {name: parameters[name].with_direct(row) for name, row in sums.items()}
 

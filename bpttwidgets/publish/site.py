@@ -48,6 +48,10 @@ def on_page_content(content: str, page: Page, config: MkDocsConfig, files: Files
         page.markdown = link_scenes(to_markdown(json.loads(html.unescape(cells[1]))))
         Page.render(page, config, files)
         content = page.content or ""
+        if not page.is_homepage:
+            # mkdocs-jupyter puts the source beside the page.
+            name = html.escape(Path(page.file.src_uri).name)
+            content += f'<p><a href="{name}" download>Download this notebook</a></p>'
 
     def url(name: str) -> str:
         return get_relative_url(f"{ASSETS}/{name}", page.url)

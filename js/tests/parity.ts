@@ -2,11 +2,19 @@
 
 import { readFileSync } from "node:fs";
 import { unpack } from "../src/host/wire";
+import { answerClipping } from "../src/math/clipping";
 import { answerForgetGate } from "../src/math/forget_gate";
 import { answerGamma } from "../src/math/gamma";
 import { answerTruncation } from "../src/math/truncation";
+import { answerUnroll } from "../src/math/unroll";
 
-const twins = { gamma: answerGamma, "forget-gate": answerForgetGate, truncation: answerTruncation };
+const twins = {
+  clipping: answerClipping,
+  unroll: answerUnroll,
+  gamma: answerGamma,
+  "forget-gate": answerForgetGate,
+  truncation: answerTruncation,
+};
 
 const answers = JSON.parse(readFileSync(0, "utf8")).map(({ kind, ...state }) =>
   twins[kind](state, unpack(state._weights)),

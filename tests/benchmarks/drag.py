@@ -25,6 +25,10 @@ CASES = [
     ("TruncationWidget()", 0),
     ("TruncationWidget(steps=1000, window=300)", 0),
     ("TruncationWidget(steps=80, network='lstm')", 1),
+    ("UnrollWidget(stage=4, losses='many-to-many')", 0),
+    ("ClippingWidget()", 0),
+    ("ClippingWidget()", 1),
+    ("SensitivityWidget()", 0),
 ]
 
 # A message posted from an animation frame arrives once that frame has been painted.

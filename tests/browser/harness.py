@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gzip
 import http.server
 import os
 import secrets
@@ -131,6 +132,14 @@ def python(page, code, wait=True):
         }""",
         [code, wait],
     )
+
+
+def visit(page, url):
+    """Load a page, and return the gzipped size of all that it fetched."""
+    fetched = set()
+    page.on("response", lambda response: fetched.add(response.url))
+    page.goto(url, wait_until="networkidle")
+    return sum(len(gzip.compress(page.request.get(one).body())) for one in fetched.copy())
 
 
 def figure(page, kind):

@@ -38,7 +38,7 @@ def test_the_main_slider_follows_the_pointer_and_the_keys(show, kind):
     shown = show(kind())
     knob, verdict = shown.get_by_role("slider").first, shown.get_by_role("status")
     start, said = value(knob), verdict.inner_text()
-    drag(knob, -60, 200)
+    drag(knob, 100 if start == 0 else -100, 200)
     dragged = value(knob)
     assert dragged != start
     assert verdict.inner_text() != said
@@ -52,7 +52,8 @@ def test_a_finger_drags_the_main_slider(show, kind):
     knob = show(kind()).get_by_role("slider").first
     start, (x, y) = value(knob), centre(knob)
     touch = knob.page.context.new_cdp_session(knob.page)
-    for phase, dx in [("Start", 0), ("Move", -20), ("Move", -40), ("End", None)]:
+    way = 1 if start == 0 else -1
+    for phase, dx in [("Start", 0), ("Move", 20 * way), ("Move", 45 * way), ("End", None)]:
         points = [] if dx is None else [{"x": x + dx, "y": y}]
         touch.send("Input.dispatchTouchEvent", {"type": f"touch{phase}", "touchPoints": points})
     expect(knob).not_to_have_attribute("aria-valuenow", f"{start:g}")
@@ -165,6 +166,46 @@ def test_a_users_trace(show, fill, scale, word):
     expect(shown.get_by_role("status")).to_contain_text(word)
     expect(shown).to_contain_text("GRU · H = 4 · B = 2 · T = 30")
     assert "NaN" not in shown.locator(".panels").inner_html()
+
+
+def test_unrolling_plays_to_the_end_and_stops(show):
+    shown = show(bw.UnrollWidget(stage=5, losses="many-to-many"))
+    shown.get_by_role("button", name="Next").click()
+    expect(shown.get_by_role("status")).to_contain_text("1.5 reaches h₃")
+    shown.get_by_role("button", name="Play").click()
+    expect(shown.get_by_role("status")).to_contain_text("dL/dw = 5.75")
+    expect(shown.get_by_role("button", name="Play")).to_be_visible()
+
+
+def test_the_start_of_a_descent_is_dragged_and_the_descent_replayed(show):
+    shown = show(bw.ClippingWidget())
+    expect(shown.get_by_role("status")).to_contain_text("Held back")
+    start = shown.get_by_role("slider", name="Starting point")
+    drag(start, 2000, -2000)
+    expect(start).to_have_attribute("aria-valuetext", "w = 5.7, b = -1.7")
+    expect(shown.get_by_role("status")).not_to_contain_text("Held back")
+    path = shown.locator(".surface .curve").first
+    whole = path.get_attribute("d")
+    shown.get_by_role("button", name="Watch").click()
+    expect(path).not_to_have_attribute("d", whole)
+    shown.get_by_role("button", name="Skip").click()
+    expect(path).to_have_attribute("d", whole)
+
+
+def test_an_entry_lights_up_its_sources_through_the_reshape_and_the_kronecker_product(show):
+    shown = show(bw.SensitivityWidget(step=2))
+    # Row 1's entry [2, 3], reshaped from [1, 2, 3].
+    shown.get_by_role("img", name="row 1").locator(".entry").nth(5).hover()
+
+    def lit(name):
+        entries = shown.get_by_role("img", name=name).locator(".entry")
+        return entries.evaluate_all(
+            "(all) => all.flatMap((e, i) => e.matches('.unlit') ? [] : [i])"
+        )
+
+    assert lit("∂L2/∂W") == [5]
+    assert lit("immediate") == [9 + 5]
+    assert lit("h1ᵀ") == [2]
 
 
 def test_the_theme_is_followed_as_it_changes(show):

@@ -117,10 +117,11 @@ def test_keys_move_the_knob_only_and_shift_enter_still_runs_the_cell(page, gamma
 
 def test_the_figure_follows_the_theme_and_the_width(page, gamma):
     frame = gamma.locator(".frame")
-    command(page, "apputils:change-theme", {"theme": "JupyterLab Dark"})
-    expect(frame).to_contain_class("dark")
-    command(page, "apputils:change-theme", {"theme": "JupyterLab Light"})
-    expect(frame).not_to_contain_class("dark")
+    for theme, classes in [("JupyterLab Dark", "frame dark"), ("JupyterLab Light", "frame")]:
+        command(page, "apputils:change-theme", {"theme": theme})
+        expect(page.locator("body")).to_have_attribute("data-jp-theme-name", theme)
+        expect(page.locator("#jupyterlab-splash")).to_have_count(0)
+        expect(frame).to_have_class(classes)
     page.set_viewport_size({"width": 780, "height": 900})
     expect(frame).to_contain_class("narrow")
 

@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.harness import BIN, ROOT, drag, figure, serve, value, watched_page
+from tests.browser.harness import BIN, ROOT, drag, figure, serve, value, visit, watched_page
 
 SOURCES = sorted(p for p in (ROOT / "docs").rglob("*") if p.suffix in (".md", ".ipynb"))
 PAGES = [
@@ -54,7 +54,7 @@ def test_a_page_has_no_raw_tex_dead_link_or_dead_widget(page, site, name):
     for one in shown.all():
         knob = one.get_by_role("slider").first
         before = value(knob)
-        knob.press("ArrowRight")
+        knob.press("ArrowLeft" if before else "ArrowRight")
         assert value(knob) != before
 
 
@@ -79,6 +79,21 @@ def test_leaving_a_chapter_and_coming_back(page, site):
     page.get_by_role("link", name="1.2 over 50 steps").click()
     expect(figure(page, "gamma").get_by_role("status")).to_contain_text("Explodes")
     expect(figure(page, "gamma").get_by_role("img")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if name.startswith("lessons/")])
+def test_a_lesson_is_light_and_can_be_downloaded(page, site, name):
+    assert visit(page, f"{site}{name}/") < 500_000
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download this notebook").click()
+    assert download.value.path().read_bytes() == (ROOT / f"docs/{name}.ipynb").read_bytes()
+
+
+def test_search_finds_a_chapter(page, site):
+    page.goto(site)
+    page.get_by_role("textbox", name="Search").press_sequentially("carousel", delay=100)
+    page.locator(".md-search-result__link").first.click()
+    page.wait_for_url(re.compile("07-gates"))
 
 
 def test_the_theme_switch_reaches_the_figure(page, site):

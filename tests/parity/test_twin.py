@@ -28,14 +28,16 @@ def twin():
     return answer
 
 
-def assert_same(browser, engine, tolerance):
+def assert_same(browser, engine, tolerance, relative=0):
     """Magnitudes are log10, so an absolute tolerance on them is a relative one."""
     if isinstance(engine, dict):
         for key in engine.keys() - {"inputs", "device"}:
-            assert_same(browser[key], engine[key], tolerance)
+            assert_same(browser[key], engine[key], tolerance, relative)
     elif isinstance(engine, torch.Tensor):
         browser = torch.tensor([float(text) for text in browser], dtype=torch.float64)
-        torch.testing.assert_close(browser, engine.double(), rtol=0, atol=tolerance, equal_nan=True)
+        torch.testing.assert_close(
+            browser, engine.double(), rtol=relative, atol=tolerance, equal_nan=True
+        )
     elif engine is None:
         assert browser is None
     else:
@@ -99,5 +101,42 @@ def test_truncation(twin, widget):
     assert_same(twin(widget), widget.result, 1e-5)
 
 
+@given(
+    st.builds(
+        bw.UnrollWidget,
+        weight=dial(-1.5, 1.5),
+        steps=st.integers(1, 6),
+        losses=st.sampled_from(bw.UnrollWidget.losses.choices),
+        activation=st.sampled_from(bw.UnrollWidget.activation.choices),
+    )
+)
+def test_unroll(twin, widget):
+    assert_same(twin(widget), widget.result, 0, relative=1e-9)
+
+
+@given(
+    st.builds(
+        bw.ClippingWidget,
+        threshold=dial(0.01, 3),
+        weight=dial(4, 6) | dial(0, 12),
+        bias=dial(-3, -2) | dial(-8, 1),
+        rate=dial(0.01, 1),
+        updates=st.integers(1, 12),
+    )
+)
+@example(bw.ClippingWidget(updates=40))
+def test_clipping(twin, widget):
+    assert_same(twin(widget), widget.result, 0, relative=1e-5)
+
+
 def test_the_twin_leaves_long_sequences_to_the_engine(twin):
     assert twin(bw.TruncationWidget(steps=161)) is None
+
+
+def test_every_entry_of_the_worksheet_is_what_its_sources_make(twin):
+    state = to_json(bw.SensitivityWidget()._page_state())
+    gaps = json.loads(
+        subprocess.check_output(["node", "build/sheet.js"], cwd=JS, input=state.encode())
+    )
+    assert len(gaps) > 1000
+    assert max(gaps) < 1e-14

@@ -8,6 +8,7 @@ from torch import nn
 
 import bpttwidgets as bw
 from bpttwidgets.widgets import forget_gate, gamma
+from bpttwidgets.widgets.clipping import wall
 from bpttwidgets.widgets.problems import problems, trace_problem
 from tests.engine.oracle import assert_close, assert_log_close
 
@@ -134,6 +135,53 @@ def test_a_trace_that_is_too_large_is_refused_and_the_old_one_stays():
     with pytest.raises(ValueError, match=r"trace is too large.* at most 4,096 steps"):
         widget.trace = traced(4097, hidden=1)
     assert widget.trace.steps == widget.steps == 5
+
+
+@pytest.mark.parametrize(
+    ("losses", "dh", "shares"),
+    [
+        ("many-to-one", [0.125, 0.25, 0.5, 1], [0, 0.25, 0.75, 1.75]),
+        ("many-to-many", [1.875, 1.75, 1.5, 1], [0, 1.75, 2.25, 1.75]),
+    ],
+)
+def test_the_case_to_check_by_hand(losses, dh, shares):
+    result = bw.UnrollWidget(losses=losses).result
+    assert result["h"].tolist() == [0, 1, 1.5, 1.75, 1.875]
+    assert result["dh"].tolist() == dh
+    assert result["terms"].view(4, 4).sum(0).tolist() == shares
+
+
+def test_the_wall_is_autograds_and_peaks_at_6773():
+    biases = -2.612341 + 1e-6 * torch.arange(-50, 51, dtype=torch.float64)
+    points = torch.stack([torch.full_like(biases, 5), biases], 1)
+    error, gradient = wall(points)
+    w, b = points.requires_grad_().T
+    x = torch.full_like(b, 0.5)
+    for _ in range(50):
+        x = w * x.sigmoid() + b
+    expected = (x.sigmoid() - 0.7) ** 2
+    assert_close(error, expected.detach())
+    assert_close(gradient, torch.autograd.grad(expected.sum(), points)[0])
+    norms = gradient.norm(dim=1)
+    assert (norms.argmax(), norms.max().item()) == (50, pytest.approx(6773, abs=1))
+
+
+def test_at_the_wall_clipped_descent_always_arrives_and_plain_descent_mostly_does_not():
+    torch.manual_seed(0)
+    starts = torch.tensor([4.8, -2.45]) + torch.rand(100, 2).double() * torch.tensor([0.4, 0.25])
+    points, threshold = starts.repeat(2, 1), torch.tensor([math.inf, 0.1]).repeat_interleave(100)
+    for _ in range(1000):
+        error, gradient = wall(points)
+        points -= 0.3 * gradient * (threshold / gradient.norm(dim=1)).clamp(max=1)[:, None]
+    plain, clipped = (error < 0.01).double().view(2, -1).mean(1)
+    assert clipped == 1
+    assert plain == pytest.approx(0.42, abs=0.15)
+
+
+def test_clipping_does_nothing_for_a_vanishing_gradient():
+    result = bw.ClippingWidget().set_scene("Vanishing gradient").result
+    torch.testing.assert_close(result["plain"], result["clipped"], rtol=0, atol=0)
+    assert result["plain"]["log_error"][-1] > math.log10(0.48)
 
 
 def test_sunspots():

@@ -13,7 +13,7 @@ import traitlets
 import bpttwidgets as bw
 from bpttwidgets.widgets import embed
 
-WIDGETS = [bw.GammaWidget, bw.ForgetGateWidget, bw.TruncationWidget]
+WIDGETS = [getattr(bw, name) for name in bw.__all__ if name.endswith("Widget")]
 RANGED = [
     (widget, name, *trait.range)
     for widget in WIDGETS
@@ -128,6 +128,8 @@ def test_a_widget_draws_no_random_numbers_from_the_user():
     [
         bw.GammaWidget(gamma=2, steps=2000, activation="linear"),
         bw.ForgetGateWidget(forget=torch.linspace(0, 1, 1000)),
+        bw.ClippingWidget(updates=1000),
+        bw.SensitivityWidget(),
         bw.TruncationWidget(steps=160),
         bw.TruncationWidget(
             trace=bw.trace(torch.nn.RNN(1, 1), torch.ones(4096, 1, 1), loss=lambda r: r[1].sum())
@@ -140,7 +142,7 @@ def test_the_largest_saved_file_is_small_and_holds_strict_json(widget, tmp_path)
     page = (tmp_path / "figure.html").read_bytes()
     assert len(page) < 250_000
     text = html.unescape(re.search('data-state="(.*?)"', page.decode())[1])
-    assert json.loads(text, parse_constant=pytest.fail)["steps"] == widget.steps
+    assert json.loads(text, parse_constant=pytest.fail)["result"]["device"] == "cpu"
     assert page.count(b"</script") == 1
 
 

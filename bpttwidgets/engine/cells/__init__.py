@@ -3,11 +3,12 @@
 from bpttwidgets.engine.cells.cell import Cell
 from bpttwidgets.engine.cells.gru import GRU
 from bpttwidgets.engine.cells.lstm import LSTM
-from bpttwidgets.engine.cells.rnn import LinearRNN, ReluRNN, TanhRNN
+from bpttwidgets.engine.cells.rnn import LinearRNN, ReluRNN, SigmoidRNN, TanhRNN
 
 CELLS: dict[str, Cell] = {
     "linear": LinearRNN(),
     "tanh": TanhRNN(),
+    "sigmoid": SigmoidRNN(),
     "relu": ReluRNN(),
     "gru": GRU(),
     "lstm": LSTM(),

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import torch
 from torch import Tensor
 
-from bpttwidgets.engine.cells.cell import Back, Cell, Tensors, tanh_slope
+from bpttwidgets.engine.cells.cell import Back, Cell, Tensors, sigmoid_slope, tanh_slope
 
 
 class RNN(Cell):
@@ -33,6 +33,16 @@ class TanhRNN(RNN):
 
     def slope(self, z: Tensor) -> Tensor:
         return tanh_slope(z)
+
+
+class SigmoidRNN(RNN):
+    name = "logistic RNN"
+
+    def f(self, z: Tensor) -> Tensor:
+        return z.sigmoid()
+
+    def slope(self, z: Tensor) -> Tensor:
+        return sigmoid_slope(z)
 
 
 class ReluRNN(RNN):

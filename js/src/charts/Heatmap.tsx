@@ -1,9 +1,16 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { createContext } from "preact";
+import { useContext, useLayoutEffect, useRef } from "preact/hooks";
 
 export type Rgb = readonly number[];
 
+/** Whether the theme is dark. A canvas has to be told, since no style reaches its pixels. */
+export const Dark = createContext(false);
+
 type Props = {
-  cells: number;
+  columns: number;
+  rows: number;
+  /** It is painted again when one of these changes. */
+  shows: unknown[];
   /** Call `fill` for each cell that is not empty. Rows count up from the bottom. */
   paint(
     fill: (column: number, row: number, colour: Rgb, opacity: number) => void,
@@ -12,18 +19,18 @@ type Props = {
   style: Record<string, string>;
 };
 
-/** A square grid of cells, one canvas pixel each. Colours are the theme's, looked up by name. */
-export function Heatmap({ cells, paint, style }: Props) {
+/** A grid of cells, one canvas pixel each. Colours are the theme's, looked up by name. */
+export function Heatmap({ columns, rows, shows, paint, style }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   useLayoutEffect(() => {
     const context = canvas.current?.getContext("2d");
     if (!context) return;
     const theme = getComputedStyle(context.canvas);
-    const image = context.createImageData(cells, cells);
+    const image = context.createImageData(columns, rows);
     const { data } = image;
     paint(
       (column, row, colour, opacity) => {
-        const at = 4 * ((cells - 1 - row) * cells + column);
+        const at = 4 * ((rows - 1 - row) * columns + column);
         for (let channel = 0; channel < 3; channel++) data[at + channel] = colour[channel];
         data[at + 3] = 255 * opacity;
       },
@@ -33,6 +40,6 @@ export function Heatmap({ cells, paint, style }: Props) {
       },
     );
     context.putImageData(image, 0, 0);
-  });
-  return <canvas ref={canvas} class="heatmap" width={cells} height={cells} style={style} />;
+  }, [columns, rows, useContext(Dark), ...shows]);
+  return <canvas ref={canvas} class="heatmap" width={columns} height={rows} style={style} />;
 }

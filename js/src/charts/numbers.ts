@@ -32,3 +32,18 @@ export function share(log10: number): string {
   if (!(log10 > -4 && log10 < 1)) return magnitude(log10);
   return `${Number((100 * 10 ** log10).toPrecision(log10 < -0.05 ? 2 : 3))}%`;
 }
+
+/** A signed number of at most `figures` figures, without trailing zeros. */
+export function brief(value: number, figures = 4): string {
+  const size = Math.abs(value);
+  const text =
+    size && size < 0.001
+      ? magnitude(Math.log10(size)).replace(/^.*?(?=×)/, (mantissa) => (+mantissa).toFixed(0))
+      : String(
+          Number(size.toPrecision(size < 0.01 ? 1 : size < 1 ? Math.max(2, figures - 1) : figures)),
+        );
+  return value < 0 ? `−${text}` : text;
+}
+
+export const subscript = (whole: number) =>
+  String(whole).replace(/./g, (digit) => "₀₁₂₃₄₅₆₇₈₉"[+digit]);

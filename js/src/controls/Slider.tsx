@@ -12,6 +12,7 @@ type Props = {
   /** "main", and a class for its colour. */
   style?: string;
   ticks?: number[];
+  tickLabel?(tick: number): ComponentChildren;
   /** The knob stands for several values that differ. */
   mixed?: boolean;
   /** Drawn along the track. */
@@ -34,7 +35,7 @@ export function Slider(props: Props) {
         {props.children}
         {props.ticks?.map((tick) => (
           <span key={tick} class="mark" style={{ left: percent(scale.position(tick)) }}>
-            {tick}
+            {props.tickLabel?.(tick) ?? tick}
           </span>
         ))}
         <div

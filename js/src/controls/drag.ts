@@ -76,3 +76,11 @@ export const onNudge = (nudge: (steps: number) => void) => (event: KeyboardEvent
   event.preventDefault();
   nudge(NUDGES[event.key]);
 };
+
+/** The move that each arrow key asks for in a grid: right, then up. */
+export const ARROWS: Record<string, number[]> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowDown: [0, -1],
+  ArrowUp: [0, 1],
+};

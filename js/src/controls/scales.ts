@@ -16,6 +16,7 @@ export function linearScale(range: Range, decimals: number, start = range[0]): T
   const round = (value: number) => clamp(Number(clamp(value, range).toFixed(decimals)), range);
   return {
     range,
+    whole: decimals === 0,
     position: (value) => (value - start) / (range[1] - start),
     value: (position) => round(start + position * (range[1] - start)),
     nudge: (value, steps) => round(value + steps * 10 ** -decimals),
@@ -32,6 +33,15 @@ export function countScale(range: Range, end = range[1]): TrackScale {
     value: (position) => Math.round(range[0] * Math.exp(position * span)),
     nudge: (value, steps) => clamp(value + steps, range),
   };
+}
+
+/** Positive numbers of two figures, spaced by their logarithm. */
+export function ratioScale(range: Range): TrackScale {
+  const span = Math.log(range[1] / range[0]);
+  const position = (value: number) => Math.log(value / range[0]) / span;
+  const value = (at: number) =>
+    Number((range[0] * Math.exp(clamp(at, [0, 1]) * span)).toPrecision(2));
+  return { range, position, value, nudge: (from, steps) => value(position(from) + steps / 40) };
 }
 
 const ODDS: Range = [-3.6, 8.4];

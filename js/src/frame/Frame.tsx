@@ -2,6 +2,7 @@
 
 import { type ComponentChildren, createContext, type FunctionComponent } from "preact";
 import { useContext, useState } from "preact/hooks";
+import { Dark } from "../charts/Heatmap";
 import { OnDragging } from "../controls/drag";
 import { type Found, same } from "./answers";
 import { useSurroundings } from "./surroundings";
@@ -56,7 +57,9 @@ export function Frame<S extends object, A>({ View, scenes, source, stale, ...vie
         )}
         <OnDragging.Provider value={setDragging}>
           <Source.Provider value={{ source, stale }}>
-            <View {...view} width={width} narrow={narrow} dragging={dragging} />
+            <Dark.Provider value={dark}>
+              <View {...view} width={width} narrow={narrow} dragging={dragging} />
+            </Dark.Provider>
           </Source.Provider>
         </OnDragging.Provider>
       </div>

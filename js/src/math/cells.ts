@@ -17,7 +17,7 @@ export interface Cell {
   back(local: Vector, gradient: Vector, delta: Vector, earlier: Vector): void;
 }
 
-const sigmoid = (z: number) => 1 / (1 + Math.exp(-z));
+export const sigmoid = (z: number) => 1 / (1 + Math.exp(-z));
 function sigmoidSlope(z: number): number {
   const small = Math.exp(-Math.abs(z));
   return small / ((1 + small) * (1 + small));
@@ -81,6 +81,7 @@ export const CELLS = {
     () => 1,
   ),
   tanh: rnn(Math.tanh, tanhSlope),
+  sigmoid: rnn(sigmoid, sigmoidSlope),
   relu: rnn(
     (z) => Math.max(z, 0),
     (z) => Math.sign(Math.max(z, 0)),

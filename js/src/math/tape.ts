@@ -17,8 +17,13 @@ export type Tape = {
   local: Vector[];
 };
 
-/** Run `cell` from a zero state. `inputs` has one series for each input feature. */
-export function record(cell: Cell, weights: Weights, inputs: ArrayLike<number>[]): Tape {
+/** Run `cell` from `initial` or from zeros. `inputs` has one series for each input feature. */
+export function record(
+  cell: Cell,
+  weights: Weights,
+  inputs: ArrayLike<number>[],
+  initial: ArrayLike<number> = [],
+): Tape {
   const { weight_ih, weight_hh, bias_ih } = weights;
   const steps = inputs[0].length;
   const gates = weight_ih.length / inputs.length;
@@ -26,6 +31,8 @@ export function record(cell: Cell, weights: Weights, inputs: ArrayLike<number>[]
   const [x, z, state] = [inputs.length, gates, cell.parts * hidden].map((n) => new Float64Array(n));
   const outputs = rows(steps + 1, hidden);
   const local = rows(steps, cell.derivatives * hidden);
+  state.set(initial);
+  outputs[0].set(state.subarray(0, hidden));
   for (let k = 0; k < steps; k++) {
     for (let i = 0; i < x.length; i++) x[i] = inputs[i][k];
     for (let i = 0; i < gates; i++) z[i] = bias_ih ? bias_ih[i] : 0;

@@ -37,7 +37,7 @@ function View(props: ViewProps<GammaSettings, GammaAnswer>) {
   ];
   if (settings.show_estimate) {
     const values = powers(gamma * answer.typical_slope);
-    series.push({ label: "estimate", style: "estimate dotted", values });
+    series.push({ label: "estimate", style: "theory dotted", values });
   }
   const { floor, ceiling } = FLOATS[float_format];
   const y = useHeldRange(covering([1.32 * floor, 1.26 * ceiling], [bound, measured]), dragging);

@@ -1,8 +1,8 @@
+import { Bars } from "../../charts/Bars";
 import { useHeldRange } from "../../charts/held";
 import { clamp, covering } from "../../charts/layout";
-import { fixed, share, whole } from "../../charts/numbers";
+import { fixed, share } from "../../charts/numbers";
 import { Plot, type Scales, type Series } from "../../charts/Plot";
-import { percent } from "../../controls/Slider";
 import { type Scheme, SMALLEST_WINDOW, type TruncationAnswer } from "../../math/truncation";
 import type { Cut } from "./cut";
 
@@ -97,20 +97,12 @@ export function Costs({ answer, cut, width, dragging, onPick }: Props) {
         <h4>
           memory <span>state values held</span>
         </h4>
-        {[
-          { label: "window", style: "window", size: held },
-          { label: "full", style: "contrast", size: steps },
-        ].map(({ label, style, size }) => (
-          <div key={style} class={`memory ${style}`}>
-            <span>{label}</span>
-            <div>
-              <div style={{ width: percent(size / steps) }} />
-            </div>
-            <span style={{ width: `${whole(steps * answer.state_values).length}ch` }}>
-              {whole(size * answer.state_values)}
-            </span>
-          </div>
-        ))}
+        <Bars
+          bars={[
+            { label: "window", style: "window", value: held * answer.state_values },
+            { label: "full", style: "contrast", value: steps * answer.state_values },
+          ]}
+        />
       </div>
     </div>
   );

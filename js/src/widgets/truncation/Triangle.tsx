@@ -3,6 +3,7 @@ import { Heatmap } from "../../charts/Heatmap";
 import { clamp, wholeTicks } from "../../charts/layout";
 import { magnitude, whole } from "../../charts/numbers";
 import { Tip } from "../../charts/Tip";
+import { ARROWS } from "../../controls/drag";
 import { earliest, type TruncationAnswer } from "../../math/truncation";
 import type { Cut } from "./cut";
 
@@ -11,12 +12,6 @@ type Props = { answer: TruncationAnswer; cut: Cut; width: number; height: number
 /** The shading runs over this many powers of ten, down from the largest term. */
 const DECADES = 4;
 const opacity = (below: number) => 0.07 + 0.93 * Math.max(0, 1 - below / DECADES) ** 2;
-const MOVES: Record<string, number[]> = {
-  ArrowLeft: [-1, 0],
-  ArrowRight: [1, 0],
-  ArrowDown: [0, -1],
-  ArrowUp: [0, 1],
-};
 
 /** One cell for each (t, k) term. The last loss is the top row, next to the timeline. */
 export function Triangle({ answer: { terms, bin }, cut, width, height }: Props) {
@@ -56,7 +51,9 @@ export function Triangle({ answer: { terms, bin }, cut, width, height }: Props) 
     <div class="plot triangle">
       <div class="cells" style={{ width: `${width}px`, height: `${height}px` }}>
         <Heatmap
-          cells={cells}
+          columns={cells}
+          rows={cells}
+          shows={[terms, window, scheme]}
           style={{ bottom: "0", width: `${width * scale}px`, height: `${height * scale}px` }}
           paint={(fill, colour) => {
             const [keep, drop, alarm] = ["measured", "contrast", "alarm"].map(colour);
@@ -88,9 +85,9 @@ export function Triangle({ answer: { terms, bin }, cut, width, height }: Props) 
         onFocus={() => point(at ?? [cells - 1, cells - 1])}
         onBlur={() => point(null)}
         onKeyDown={(event) => {
-          if (!at || !(event.key in MOVES)) return;
+          if (!at || !(event.key in ARROWS)) return;
           event.preventDefault();
-          point(inside(at[0] + MOVES[event.key][0], at[1] + MOVES[event.key][1]));
+          point(inside(at[0] + ARROWS[event.key][0], at[1] + ARROWS[event.key][1]));
         }}
       >
         <path class="rule" fill="none" d={`${outline}H0Z`} />

@@ -1,0 +1,161 @@
+import { ticks } from "d3-array";
+import { Arrow } from "../../charts/Arrow";
+import { Heatmap } from "../../charts/Heatmap";
+import { clamp, type Range, type Scale, scale } from "../../charts/layout";
+import { brief, fixed } from "../../charts/numbers";
+import { onNudge, useDrag } from "../../controls/drag";
+import { type ClippingAnswer, type Descent, steepest, wallError } from "../../math/clipping";
+import type { ClippingSettings } from "../traits";
+import { Direction } from "./Direction";
+
+export type View = {
+  w: Range;
+  b: Range /** A point on the wall, and its slope. */;
+  wall: number[];
+};
+
+type Props = {
+  settings: ClippingSettings;
+  set(patch: Partial<ClippingSettings>): void;
+  answer: ClippingAnswer;
+  view: View;
+  width: number;
+  /** The descents are drawn up to this update. */
+  until: number;
+};
+
+const [COLUMNS, ROWS] = [360, 270];
+/** The shading steps up at each of this many levels of √E, which draws the contours. */
+const LEVELS = 28;
+
+/** The error over (w, b), with both descents on it. Dragging anywhere moves the start. */
+export function Surface({ settings, set, answer, view, width, until }: Props) {
+  const { weight, bias } = settings;
+  const height = Math.round((width * ROWS) / COLUMNS);
+  const [x, y] = [scale(view.w, [0, width]), scale(view.b, [height, 0])];
+  const moveTo = (w: number, b: number) =>
+    set({ weight: +clamp(w, view.w).toFixed(2), bias: +clamp(b, view.b).toFixed(2) });
+  const drag = useDrag((point, event) => {
+    const move = (to: typeof point) =>
+      moveTo(scale([0, 1], view.w)(to.x), scale([1, 0], view.b)(to.y));
+    if (event.pointerType !== "touch") move(point);
+    return { move };
+  });
+  const [wallW, wallB, wallSlope] = view.wall;
+
+  return (
+    <div class="plot surface" style={{ width: `${width}px`, height: `${height}px` }} {...drag}>
+      <Heatmap
+        columns={COLUMNS}
+        rows={ROWS}
+        shows={[view]}
+        style={{ width: "100%", height: "100%", imageRendering: "auto" }}
+        paint={(fill, colour) => {
+          const [w, b, grey] = [
+            scale([0, COLUMNS], view.w),
+            scale([0, ROWS], view.b),
+            colour("contrast"),
+          ];
+          for (let row = 0; row < ROWS; row++) {
+            for (let column = 0; column < COLUMNS; column++) {
+              const level = Math.floor(
+                LEVELS * Math.sqrt(wallError(w(column + 0.5), b(row + 0.5))),
+              );
+              fill(column, row, grey, (0.95 * level) / LEVELS);
+            }
+          }
+        }}
+      />
+      <svg width={width} height={height} aria-hidden="true">
+        {ticks(...view.w, 4).map((tick) => (
+          <text key={tick} class="tick" x={x(tick)} y={height + 15} text-anchor="middle">
+            {brief(tick)}
+          </text>
+        ))}
+        {ticks(...view.b, 4).map((tick) => (
+          <text key={tick} class="tick" x={-6} y={y(tick) + 4} text-anchor="end">
+            {brief(tick)}
+          </text>
+        ))}
+        <text class="title" x={width / 2} y={height + 32} text-anchor="middle">
+          weight w · more grey, more error
+        </text>
+        <text
+          class="title"
+          transform={`translate(-38,${height / 2})rotate(-90)`}
+          text-anchor="middle"
+        >
+          bias b
+        </text>
+        <text
+          transform={`translate(${x(wallW)},${y(wallB)})rotate(${(-Math.atan(wallSlope) * 180) / Math.PI})`}
+          y={-6}
+          text-anchor="middle"
+        >
+          the wall
+        </text>
+        <svg class="clip" width={width} height={height} role="presentation">
+          <Path until={until} descent={answer.plain} style="" x={x} y={y} />
+          <Path until={until} descent={answer.clipped} style="window" x={x} y={y} />
+        </svg>
+        <Exit descent={answer.plain} style="" x={x} y={y} row={0} />
+        <Exit descent={answer.clipped} style="window" x={x} y={y} row={1} />
+        <g transform={`translate(${width > 330 ? `6,${height - 6}` : `${width - 78},134`})`}>
+          <Direction
+            descent={answer.clipped}
+            threshold={settings.threshold}
+            size={width > 330 ? 104 : 74}
+          />
+        </g>
+      </svg>
+      <div
+        class="knob start"
+        style={{ left: `${x(weight)}px`, top: `${y(bias)}px` }}
+        role="slider"
+        tabIndex={0}
+        aria-label="Starting point. Left and right change w, up and down change b"
+        aria-valuemin={view.w[0]}
+        aria-valuemax={view.w[1]}
+        aria-valuenow={weight}
+        aria-valuetext={`w = ${weight}, b = ${bias}`}
+        onKeyDown={(event) =>
+          onNudge((steps) =>
+            /Up|Down/.test(event.key)
+              ? moveTo(weight, bias + steps / 100)
+              : moveTo(weight + steps / 100, bias),
+          )(event)
+        }
+      />
+    </div>
+  );
+}
+
+type PathProps = { descent: Descent; style: string; x: Scale; y: Scale };
+
+function Path({ descent, style, x, y, until }: PathProps & { until: number }) {
+  const points = Array.from(descent.w.slice(0, until + 1), (w, i) => [x(w), y(descent.b[i])]);
+  const { update } = steepest(descent);
+  const [endX, endY] = points[points.length - 1];
+  return (
+    <g class={style}>
+      <path
+        class="curve thin"
+        d={`M${points.map(([a, b]) => `${a.toFixed(1)},${b.toFixed(1)}`).join("L")}`}
+      />
+      {update < until && <Arrow from={points[update]} to={points[update + 1]} width={1.6} />}
+      <circle class="ring" cx={endX} cy={endY} r={4} />
+    </g>
+  );
+}
+
+/** Where a descent ends, by name, since that may be far off the map. */
+function Exit({ descent, style, x, y, row }: PathProps & { row: number }) {
+  const [w, b] = [descent.w, descent.b].map((values) => values[values.length - 1]);
+  const away = w !== clamp(w, x.domain) || b !== clamp(b, y.domain);
+  return (
+    <text class={`${style} halo`} x={x.range[1] - 8} y={17 + 17 * row} text-anchor="end">
+      <tspan font-weight={600}>{row ? "clipped" : "plain"}</tspan> ends{" "}
+      {away && x.range[1] > 400 && "off the map "}at ({fixed(w, 1)}, {fixed(b, 1)})
+    </text>
+  );
+}

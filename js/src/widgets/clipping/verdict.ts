@@ -1,0 +1,26 @@
+import { magnitude } from "../../charts/numbers";
+import type { Verdict } from "../../frame/Frame";
+import { type ClippingAnswer, type Descent, steepest } from "../../math/clipping";
+import type { ClippingSettings } from "../traits";
+
+/** A step longer than this has left the neighbourhood in which its gradient was measured. */
+const LEAP = 0.5;
+const size = (value: number) => magnitude(Math.log10(value));
+
+export function clippingVerdict(
+  { threshold, rate }: ClippingSettings,
+  answer: ClippingAnswer,
+): Verdict {
+  const { plain, clipped } = answer;
+  const final = ({ log_error }: Descent) => magnitude(log_error[log_error.length - 1]);
+  const { norm } = steepest(plain);
+  if (norm <= threshold) {
+    const sentence = `The gradient never exceeds ${size(norm)}, so clipping changes nothing: it can shorten a step, but never lengthen one. The error goes from ${magnitude(plain.log_error[0])} to ${final(plain)}.`;
+    return { word: "Nothing to clip", tone: "plain", sentence };
+  }
+  const [leap, limit] = [rate * norm, rate * Math.min(threshold, steepest(clipped).norm)];
+  const sentence = `Plain descent takes a step of ${size(leap)}, and ends at an error of ${final(plain)}. Clipped, no step exceeds ${size(limit)}, and it ends at ${final(clipped)}.`;
+  if (limit > LEAP) return { word: "Thrown anyway", tone: "bad", sentence };
+  if (leap > LEAP) return { word: "Held back", tone: "good", sentence };
+  return { word: "Shorter steps", tone: "plain", sentence };
+}

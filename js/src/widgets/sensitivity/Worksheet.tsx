@@ -1,0 +1,156 @@
+import { useState } from "preact/hooks";
+import { clamp } from "../../charts/layout";
+import { fixed } from "../../charts/numbers";
+import { Tip } from "../../charts/Tip";
+import { ARROWS } from "../../controls/drag";
+import { ancestry, columnsOf, type Entry, keyOf, type Line, type Matrix, numberAt } from "./sheet";
+
+const ROW = 19;
+/** Between the slices of a rank-3 tensor. */
+const GAP = 4;
+
+/** A name, with each character after an underscore as a subscript. */
+export function Name({ text }: { text: string }) {
+  return text
+    .split(/_(.)/)
+    .map((piece, index) => (index % 2 ? <sub key={index}>{piece}</sub> : piece));
+}
+
+/** Two decimals without the leading zero, to keep the cells narrow. */
+const short = (value: number) =>
+  Number.isInteger(value) ? fixed(value, 0) : fixed(value, 2).replace(/^(−?)0/, "$1");
+
+function working(entry: Entry): string {
+  const sums = entry.matrix.sources?.(entry.row, entry.column) ?? [];
+  const factor = (one: Entry) =>
+    numberAt(one) < 0 ? `(${short(numberAt(one))})` : short(numberAt(one));
+  return sums.map((factors) => factors.map(factor).join("×")).join(" + ");
+}
+
+type Pointed = { name: string; row: number; column: number; x: number; y: number };
+
+export function Worksheet({ lines, width }: { lines: Line[]; width: number }) {
+  const [pointed, point] = useState<Pointed | null>(null);
+  const matrices = lines.flatMap(({ parts }) => parts.filter((part) => typeof part !== "string"));
+  const matrix = matrices.find(({ name }) => name === pointed?.name);
+  const entry = matrix && pointed && { ...pointed, matrix };
+  const lit = entry ? ancestry(entry) : new Map<string, number>();
+  const cell = width < 560 ? Math.min(34, (width - 34) / 9) : clamp((width - 100) / 21, [27, 36]);
+
+  const grid = (matrix: Matrix) => {
+    const [rows, columns] = [matrix.shape[0], columnsOf(matrix)];
+    const slice = matrix.shape[2] ?? columns;
+    const x = (column: number) => column * cell + Math.floor(column / slice) * GAP;
+    const aim = (target: Element, row: number, column: number) => {
+      const [box, sheet] = [target, target.closest(".sheet") ?? target].map((e) =>
+        e.getBoundingClientRect(),
+      );
+      const at = { row: clamp(row, [0, rows - 1]), column: clamp(column, [0, columns - 1]) };
+      point({
+        name: matrix.name,
+        ...at,
+        x: box.left - sheet.left + x(at.column + 0.5),
+        y: box.bottom - sheet.top + 4,
+      });
+    };
+    const aimAtPointer = ({ currentTarget, clientX, clientY }: PointerEvent) => {
+      const box = (currentTarget as Element).getBoundingClientRect();
+      const column = Math.floor(((clientX - box.left) / box.width) * columns);
+      aim(currentTarget as Element, Math.floor((clientY - box.top) / ROW), column);
+    };
+    return (
+      <figure key={matrix.name} class={matrix.style}>
+        <figcaption>
+          <i>
+            <Name text={matrix.name} />
+          </i>{" "}
+          <small>{matrix.shape.join("×")}</small>
+        </figcaption>
+        <svg
+          width={x(columns - 1) + cell}
+          height={rows * ROW}
+          role="img"
+          aria-label={`${matrix.name.replaceAll("_", "")}. The arrow keys read its entries.`}
+          tabindex={0}
+          onPointerMove={aimAtPointer}
+          onPointerUp={aimAtPointer}
+          onPointerLeave={({ pointerType }) => pointerType !== "touch" && point(null)}
+          onFocus={({ currentTarget }) =>
+            currentTarget.matches(":focus-visible") && aim(currentTarget, 0, 0)
+          }
+          onBlur={() => point(null)}
+          onKeyDown={(event) => {
+            const move = ARROWS[event.key];
+            if (!move) return;
+            event.preventDefault();
+            aim(
+              event.currentTarget,
+              (pointed?.row ?? 0) - move[1],
+              (pointed?.column ?? 0) + move[0],
+            );
+          }}
+        >
+          {Array.from(matrix.values, (value, index) => {
+            const [row, column] = [Math.floor(index / columns), index % columns];
+            const depth = lit.get(keyOf({ matrix, row, column }));
+            const state = depth === undefined ? (entry ? "unlit" : "") : depth > 1 ? "far" : "near";
+            return (
+              <g
+                key={index}
+                class={`entry ${state} ${value ? "" : "zero"}`}
+                transform={`translate(${x(column)},${row * ROW})`}
+              >
+                <rect
+                  width={cell - 1}
+                  height={ROW - 1}
+                  rx={2}
+                  fill-opacity={0.06 + 0.24 * Math.min(1, Math.abs(value))}
+                  stroke-width={depth === 0 ? 2.5 : 1.2}
+                />
+                <text x={cell / 2} y={13.5}>
+                  {short(value)}
+                </text>
+              </g>
+            );
+          })}
+        </svg>
+      </figure>
+    );
+  };
+
+  return (
+    <div class="sheet plot" style={{ fontSize: `${clamp(cell / 2.8, [10.5, 12.5])}px` }}>
+      {lines.map(({ title, long, parts }) => (
+        <div key={title} class={long ? "line long" : "line"}>
+          <h4>{title}</h4>
+          <div>
+            {parts.map((part, index) =>
+              typeof part === "string" ? (
+                <i key={index} class="sign">
+                  <Name text={part} />
+                </i>
+              ) : (
+                grid(part)
+              ),
+            )}
+          </div>
+        </div>
+      ))}
+      {entry && (
+        <Tip
+          x={width < 560 ? -10 : entry.x}
+          y={entry.y}
+          width={width}
+          title={`[${indices(entry).join(", ")}] = ${fixed(numberAt(entry), 5)}`}
+          rows={[{ label: working(entry), text: "", style: "contrast" }]}
+        />
+      )}
+    </div>
+  );
+}
+
+/** The entry's place in the tensor, counted from 1. */
+function indices({ matrix: { shape }, row, column }: Entry): number[] {
+  const rest = shape.length === 3 ? [Math.floor(column / shape[2]), column % shape[2]] : [column];
+  return [row, ...rest].slice(0, shape.length).map((index) => index + 1);
+}

@@ -1,0 +1,41 @@
+import { brief, count, subscript } from "../../charts/numbers";
+import type { Verdict } from "../../frame/Frame";
+import type { UnrollAnswer } from "../../math/unroll";
+import type { Progress } from "./progress";
+
+export function unrollVerdict(
+  progress: Progress,
+  { h, dh }: UnrollAnswer,
+  weight: number,
+): Verdict {
+  const { stage, all, forth, back, scored, share, total } = progress;
+  const steps = all.length;
+  const say = (word: string, sentence: string): Verdict => ({ word, tone: "plain", sentence });
+  if (stage === 0) {
+    return say(
+      "Ready",
+      `Both networks compute the same numbers. The chain has ${count(steps, "weight")} of ${brief(weight)}, and the RNN has one, used at every step.`,
+    );
+  }
+  if (stage < steps) {
+    return say(
+      "Forward",
+      `h${subscript(forth)} = ${brief(h[forth])} is stored, because the backward pass will need it.`,
+    );
+  }
+  if (stage === steps) {
+    const loss = scored.reduce((sum, t) => sum + h[t], 0);
+    return say(
+      "Forward done",
+      `The loss is ${brief(loss)}, the ${scored.length > 1 ? "sum of all the states" : "last state"}. Next, its gradient goes back.`,
+    );
+  }
+  if (back > 1) {
+    return say(
+      "Backward",
+      `A gradient of ${brief(dh[back - 1])} reaches h${subscript(back)}. The chain keeps ${brief(share(back))} for w${subscript(back)} alone, and the RNN adds it to the sum for w.`,
+    );
+  }
+  const sentence = `The chain has one gradient for each weight. The RNN’s one weight gets their sum, dL/dw = ${brief(total(1))}.`;
+  return { word: "Done", tone: "good", sentence };
+}
