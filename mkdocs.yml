@@ -21,6 +21,7 @@ nav:
   - Manual:
       - Install and run: install.md
       - Use the widgets: widgets.md
+      - Diagnose your own model: lessons/diagnose.ipynb
       - Trace your own model: engine.md
       - Reference: reference.md
       - Speed: speed.md

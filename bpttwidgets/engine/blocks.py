@@ -9,6 +9,8 @@ from bpttwidgets.engine.scaled import Scaled
 # A block aims at this many values, but has enough rows (steps × samples) for an efficient product.
 VALUES = 1 << 21
 ROWS = 64
+# ... unless that would take more than this many.
+MOST_VALUES = 1 << 26
 
 
 class Entry(NamedTuple):
@@ -30,7 +32,8 @@ def blocks(entries: Iterable[Entry], slots: int) -> Iterator[Block]:
     remaining = iter(entries)
     for head in remaining:
         _, batch, width = head.rows.values.shape
-        size = max(-(-ROWS // batch), VALUES // (slots * batch * width))
+        each = slots * batch * width
+        size = max(1, min(max(-(-ROWS // batch), VALUES // each), MOST_VALUES // each))
         group = [head, *islice(remaining, size - 1)]
         start = group[-1].k
         low = min(entry.first_slot for entry in group)

@@ -27,6 +27,11 @@ def clip(gradient: Tensor | Mapping[str, Tensor], threshold: float) -> Tensor | 
         raise ValueError(f"threshold must be a number above 0, not {threshold!r}")
     if isinstance(gradient, Tensor):
         return clip({"gradient": gradient}, threshold)["gradient"]
+    if not isinstance(gradient, Mapping):
+        raise TypeError(
+            f"gradient must be a tensor or a dict of tensors, not {type(gradient).__name__}; "
+            "for a model, pass {name: p.grad for name, p in model.named_parameters()}"
+        )
     for name, part in gradient.items():
         if not (isinstance(part, Tensor) and part.is_floating_point()):
             raise TypeError(f"{name} must be a floating-point tensor, not {part!r}")

@@ -92,8 +92,9 @@ def _into(matrix: Tensor, tensor: Tensor) -> Tensor:
 
 
 def _check(weights: Mapping[str, Tensor], inputs: Tensor, classes: Tensor) -> None:
-    if set(weights) != set("UWbVc"):
-        raise ValueError(f"weights must have the keys U, W, b, V and c, not {list(weights)}")
+    if not isinstance(weights, Mapping) or set(weights) != set("UWbVc"):
+        found = list(weights) if isinstance(weights, Mapping) else type(weights).__name__
+        raise ValueError(f"weights must be a dict with the keys U, W, b, V and c, not {found}")
     given = {**weights, "inputs": inputs, "classes": classes}
     for name, tensor in given.items():
         if not isinstance(tensor, Tensor):

@@ -33,6 +33,15 @@ class Scaled:
         values = torch.cat([part.values for part in parts], dim)
         return Scaled(values, torch.cat([part.exponent for part in parts], dim))
 
+    @staticmethod
+    def stack(parts: Sequence["Scaled"], dim: int = 0) -> "Scaled":
+        values = torch.stack([part.values for part in parts], dim)
+        return Scaled(values, torch.stack([part.exponent for part in parts], dim))
+
+    def part(self, rows: slice, columns: slice) -> "Scaled":
+        """Cut the last two axes."""
+        return Scaled(self.values[..., rows, columns], self.exponent[..., rows, :])
+
     def __getitem__(self, index: Any) -> "Scaled":
         """Index the axes before the last."""
         return Scaled(self.values[index], self.exponent[index])

@@ -1,7 +1,7 @@
 """A parameter's gradient is a sum of terms, each an outer product: δ of a step ⊗ what it read."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import torch
@@ -18,6 +18,7 @@ class Parameter:
     side: Callable[[Tensor], Tensor]  # picks this parameter's part of a step's δ
     reads: Tensor  # (T, B, n): what it multiplies at each step
     direct: Tensor | None = None  # gradient that bypasses the recurrence, as of a weight penalty
+    rows: slice = field(default_factory=lambda: slice(None))  # its layer's rows of δ
 
     @cached_property
     def operand(self) -> Scaled:
@@ -33,7 +34,7 @@ class Parameter:
 
     def norms(self, delta: Scaled, steps: slice) -> Scaled:
         """The norm of each term, summed over the batch, for a normalised δ (slots, steps, B, ·)."""
-        operand = self._thin_operand[steps]
+        delta, operand = delta[:, :, self.rows], self._thin_operand[steps]
         weighted = Scaled(operand.values, delta.exponent + operand.exponent)
         top = weighted.exponent.amax(-2, keepdim=True)
         terms = weighted.at(top).mT @ self.side(delta.values)
@@ -41,7 +42,7 @@ class Parameter:
 
     def add_terms(self, sums: Scaled, delta: Scaled, steps: slice) -> None:
         """Add each slot's terms, over steps and samples, to that slot of `sums`, in place."""
-        delta, operand = delta.flatten(1, 2), self.operand[steps].flatten(0, 1)
+        delta, operand = delta[:, :, self.rows].flatten(1, 2), self.operand[steps].flatten(0, 1)
         weighted = Scaled(operand.values, delta.exponent + operand.exponent)
         top = torch.maximum(weighted.exponent.amax(1), sums.exponent)
         sums.values.mul_((sums.exponent - top).exp2())
@@ -59,17 +60,24 @@ Parameters = Mapping[str, Parameter]
 
 
 def layer_parameters(
-    tape: Tape, weights: Weights, direct: Mapping[str, Tensor | None] | None = None
-) -> Parameters:
+    tape: Tape,
+    suffix: str = "_l0",
+    rows: slice = slice(None),
+    direct: Mapping[str, Tensor | None] | None = None,
+) -> dict[str, Parameter]:
     """A layer's parameters, under PyTorch's names."""
-    gates = tape.weight_hh.shape[0]
-    ones = tape.inputs.new_ones(tape.steps, tape.batch, 1)
-    names = [f"{field}_l0" for field in Weights._fields]
-    sides = (lambda delta: delta[..., -gates:], lambda delta: delta[..., :gates]) * 2
-    reads = (tape.inputs, tape.states[0][:-1], ones, ones)
+    ones = tape.like.new_ones(tape.steps, tape.batch, 1)
+    uses = [
+        (tape.input_side, tape.inputs),
+        (tape.recurrent_side, tape.before[0]),
+        (tape.input_side, ones),
+        (tape.recurrent_side, ones),
+    ]
+    if tape.weights.weight_hr is not None:
+        uses.append((tape.projection_side, tape.unprojected()))
     return {
-        name: Parameter(weight.shape, side, operand, (direct or {}).get(name))
-        for name, weight, side, operand in zip(names, weights, sides, reads, strict=True)
+        name + suffix: Parameter(weight.shape, *use, (direct or {}).get(name + suffix), rows)
+        for name, weight, use in zip(Weights._fields, tape.weights, uses, strict=False)
         if weight is not None
     }
 

@@ -2,21 +2,25 @@
 
 import math
 from collections.abc import Callable, Iterable
-from functools import wraps
+from functools import cached_property, wraps
 from numbers import Integral
-from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
+from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from bpttwidgets.engine import jacobian, truncation
 from bpttwidgets.engine.blocks import Block, Entry, blocks
 from bpttwidgets.engine.capture import capture
-from bpttwidgets.engine.lanes import Losses
+from bpttwidgets.engine.capture.modules import find_module
+from bpttwidgets.engine.capture.recording import Recording
+from bpttwidgets.engine.findings import Finding, find
+from bpttwidgets.engine.lags import LagProfile, lag_profiles
 from bpttwidgets.engine.limits import check_paired, check_truncation
-from bpttwidgets.engine.modules import find_module
+from bpttwidgets.engine.report import report, summary
 from bpttwidgets.engine.scaled import Scaled
-from bpttwidgets.engine.terms import Parameters, term_norms
+from bpttwidgets.engine.terms import sum_terms, term_norms
 from bpttwidgets.engine.truncation import SCHEMES, SMALLEST_WINDOW, Scheme, Truncation
 
 P = ParamSpec("P")
@@ -32,20 +36,40 @@ def trace(
     """Run `model(*inputs)` once, and record how the gradient of `loss` travels back in time.
 
     Args:
-        model: A one-layer `nn.RNN`, `nn.GRU` or `nn.LSTM`, or a module that holds one.
+        model: An `nn.RNN`, `nn.GRU` or `nn.LSTM`, or a module that holds one or loops over a cell.
         *inputs: The model's arguments.
         loss: Takes whatever the model returns, and gives a scalar.
-        module: The recurrent module to trace, by name or instance, where there are several.
+        module: What to trace, by name or instance: one of several, or a cell of your own.
 
     The model's weights, gradients, buffers and mode, and the random state, stay as they are.
     """
+    for index, value in enumerate(inputs):
+        if isinstance(value, np.ndarray) and isinstance(model, nn.RNNBase):
+            raise TypeError(f"input {index} is a NumPy array; convert it with torch.as_tensor")
     if not callable(loss):
         raise TypeError(
             "loss must be a function of the model's output, such as "
             f"loss=lambda output: output[0].sum(), not {type(loss).__name__}"
         )
-    recurrent = find_module(model, module)
-    return Trace(*capture(model, inputs, loss, recurrent), dtype=recurrent.all_weights[0][0].dtype)
+    return Trace(capture(model, inputs, loss, find_module(model, module)))
+
+
+class Window(NamedTuple):
+    """The smallest window from which on the error stays within a tolerance."""
+
+    window: int
+    error: float
+    memory: int
+    """The number of state values that it holds at once."""
+    full_memory: int
+    """The number that full BPTT holds."""
+
+
+class Agreement(NamedTuple):
+    """The engine's distance from PyTorch's own operation and autograd, relative to their size."""
+
+    output: float
+    gradients: float
 
 
 def _full_precision(
@@ -67,21 +91,30 @@ class Trace:
     Results are tensors on the model's device, time first, with steps counted from 0. Magnitudes
     are log10 in float64, so they are right far outside the range of the model's own floats.
     L_t is the part of the loss whose gradient enters the recurrent module at step t.
+    `layer` counts from the bottom, `reverse` picks a direction, and `state` is "h" or "c".
     """
 
-    def __init__(self, losses: Losses, parameters: Parameters, dtype: torch.dtype) -> None:
-        self._losses, self._tape, self._parameters = losses, losses.tape, parameters
-        self.cell = self._tape.cell.name
-        self.states = self._tape.cell.states
-        self.steps, self.batch, self.hidden = self._tape.steps, self._tape.batch, self._tape.hidden
-        self.device, self.dtype = self._tape.inputs.device, dtype
-        self.parameter_count = sum(parameter.shape.numel() for parameter in parameters.values())
+    def __init__(self, recording: Recording) -> None:
+        self._recording, self._losses = recording, recording.losses
+        self._stack, self._parameters = recording.losses.stack, recording.parameters
+        first = self._stack.layers[0]
+        self.cell, self.states = first.name, tuple(first.after)
+        self.steps, self.batch, self.hidden = first.like.shape
+        self.layers, self.bidirectional = self._stack.depth, self._stack.directions == 2
+        self.device, self.dtype = first.like.device, recording.dtype
+        self.parameter_count = sum(one.shape.numel() for one in self._parameters.values())
+        self.cuts = first.cuts
+        self.lengths = None if first.valid is None else first.valid.sum(0)[:, 0]
+        self.state_values = len(self._stack.layers) * self.batch * first.state_size
 
     def __repr__(self) -> str:
-        return (
-            f"<Trace: {self.cell}, T={self.steps} steps, B={self.batch} sequences, "
-            f"H={self.hidden} units, {str(self.dtype).removeprefix('torch.')} on {self.device}>"
-        )
+        return f"<Trace: {summary(self)}>"
+
+    def __str__(self) -> str:
+        return report(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
     @_full_precision
     def gradients(
@@ -100,34 +133,40 @@ class Trace:
         _check_scheme(scheme, SMALLEST_WINDOW)
         if window is not None:
             window = _whole("window", window, SMALLEST_WINDOW[scheme])
+            self._check_one_way("truncation")
         rows = truncation.gradient(self._losses, self._parameters, window, scheme, generator)
-        return {
+        found = {
             name: row.plain(self.dtype).view(self._parameters[name].shape)
             for name, row in rows.items()
         }
+        return self._recording.to_originals(found) if self._recording.to_originals else found
 
     @_full_precision
     def state_gradients(
         self, *, layer: int = -1, reverse: bool = False, state: str = "h"
     ) -> Tensor:
         """(T, B, H): the total dL/dh_k, or dL/dc_k with its path through h_k."""
-        return self._totals(self._columns(layer, reverse, state)).plain(self.dtype)
+        where = self._where(layer, reverse, state)
+        return self._totals.part(*where).plain(self.dtype)
 
     @_full_precision
-    def profile(self, *, layer: int = -1, reverse: bool = False, state: str = "h") -> Tensor:
-        """(T,): log10 of the norm of `state_gradients` over batch and units; -inf for a zero."""
-        return _batch_norms(self._totals(self._columns(layer, reverse, state))).log10()
+    def profile(
+        self, *, layer: int = -1, reverse: bool = False, state: str = "h", by_sample: bool = False
+    ) -> Tensor:
+        """(T,): log10 of the norm of `state_gradients` over batch and units; -inf for a zero.
+
+        With `by_sample` it is (T, B), and the norm is over the units alone.
+        """
+        where = self._where(layer, reverse, state)
+        rows = self._totals.part(*where)
+        return (rows.norm() if by_sample else _batch_norms(rows)).log10()
 
     @_full_precision
     def flow(self, *, layer: int = -1, reverse: bool = False, state: str = "h") -> Tensor:
-        """(T, T): entry [t, k] is log10 ‖dL_t/dh_k‖, and -inf where k > t."""
-        columns = self._columns(layer, reverse, state)
+        """(T, T): entry [t, k] is log10 ‖dL_t/dh_k‖, and -inf where L_t does not reach step k."""
+        where = self._where(layer, reverse, state)
         check_paired("flow", self.steps)
-        entries = (
-            Entry(step.k, lag, step.state.holding(step.state.values[..., columns]))
-            for lag, step in self._losses.apart()
-        )
-        return self._triangle(entries, lambda block: _batch_norms(block.rows))
+        return self._by_pair("state", where, lambda block: _batch_norms(block.rows))
 
     @_full_precision
     def contributions(self, name: str | None = None) -> Tensor:
@@ -139,41 +178,130 @@ class Trace:
             raise ValueError(f"name must be one of {list(self._parameters)}, not {name!r}")
         check_paired("contributions", self.steps)
         chosen = self._parameters.values() if name is None else [self._parameters[name]]
-        entries = (Entry(step.k, lag, step.delta) for lag, step in self._losses.apart())
-        return self._triangle(entries, lambda block: term_norms(chosen, block))
+        return self._by_pair("delta", (slice(None),) * 2, lambda block: term_norms(chosen, block))
 
     @_full_precision
     def jacobian_norms(self, sample: int = 0) -> Tensor:
-        """(T + 1,): entry n is log10 ‖∂s_T/∂s_(T−n)‖₂ in one sequence; s is h, or (h, c)."""
+        """(T + 1,): entry n is log10 ‖∂s_T/∂s_(T−n)‖₂ in one sequence; s is h, or (h, c).
+
+        In a stack, s is the state of all layers. In a packed batch, T is the sequence's own length.
+        """
         sample = _whole("sample", sample, -self.batch, self.batch - 1)
-        return jacobian.state_norms(self._tape.sample(sample))
+        self._check_one_way("jacobian_norms")
+        return jacobian.state_norms(self._stack, sample)
 
     @_full_precision
     def truncation(self, scheme: Scheme = "sliding") -> Truncation:
         """The error and the cosine of the truncated gradient against the full one, for every K."""
         _check_scheme(scheme, SCHEMES)
+        self._check_one_way("truncation")
         check_truncation(scheme, self.steps, self.parameter_count)
         return truncation.compare(self._losses, self._parameters, scheme)
 
-    def _columns(self, layer: int, reverse: bool, state: str) -> slice:
-        _whole("layer", layer, -1, 0)
-        if reverse:
+    def smallest_window(self, tolerance: float = 0.05, scheme: Scheme = "sliding") -> Window:
+        """The smallest K from which on the gradient's relative error is at most `tolerance`."""
+        result = self.truncation(scheme)
+        window = result.enough(tolerance)
+        held = window - SMALLEST_WINDOW[scheme] + 1
+        memory = held * self.state_values, self.steps * self.state_values
+        return Window(window, result.error[held - 1].item(), *memory)
+
+    @_full_precision
+    def gates(self, *, layer: int = -1, reverse: bool = False) -> dict[str, Tensor]:
+        """(T, B, H) for each gate by name, and for the "candidate" tanh; NaN on packed padding."""
+        chosen = self._stack.layers[self._index(layer, reverse)]
+        valid = (
+            self._stack.like.new_ones((), dtype=torch.bool)
+            if chosen.valid is None
+            else chosen.valid
+        )
+        return {name: g.where(valid, math.nan).to(self.dtype) for name, g in chosen.gates().items()}
+
+    @_full_precision
+    def lag_profile(self, *, reverse: bool = False) -> Tensor:
+        """Entry n is log10 of the factor by which one loss's gradient has changed, n steps back.
+
+        It follows each sample's last loss, or its first in reverse, through the layer in which
+        the gradient is largest, and takes the median over the samples. It takes linear time.
+        """
+        self._index(-1, reverse)
+        found = [profile.sizes.clone() for profile in self._lags if profile.reverse == reverse]
+        return found[0] if found else self._stack.like.new_zeros(0, dtype=torch.float64)
+
+    @_full_precision
+    def findings(self) -> list[Finding]:
+        """What is wrong with the gradient, if anything. This takes time linear in T."""
+        return find(self._losses, self._lags)
+
+    @_full_precision
+    def agreement(self) -> Agreement | None:
+        """Run PyTorch's own operation and autograd on the same call, and compare.
+
+        None for a cell that autograd itself differentiates.
+        """
+        if self._recording.replay is None:
+            return None
+        output, expected = self._recording.replay()
+        top = self._stack.layers[-self._stack.directions :]
+        ours = torch.cat(
+            [one.like if one.valid is None else one.like * one.valid for one in top], -1
+        )
+        deltas = (Entry(step.k, 0, step.delta) for step in self._losses.together())
+        found = torch.cat(
+            [row.plain(torch.float64) for row in sum_terms(self._parameters, deltas, 1).values()], 1
+        )
+        theirs = torch.cat([expected[name].flatten() for name in self._parameters])
+        return Agreement(_distance(ours, output), _distance(found, theirs))
+
+    @cached_property
+    def _totals(self) -> Scaled:
+        return self._losses.totals()
+
+    @cached_property
+    def _lags(self) -> list[LagProfile]:
+        return lag_profiles(self._losses)
+
+    def _index(self, layer: int, reverse: bool) -> int:
+        layer = _whole("layer", layer, -self.layers, self.layers - 1) % self.layers
+        if reverse and not self.bidirectional:
             raise ValueError("reverse must be False: the traced module has one direction")
-        return self._tape.columns(state)
+        return layer * self._stack.directions + bool(reverse)
 
-    def _totals(self, columns: slice) -> Scaled:
-        states = Scaled.cat([step.state for step in self._losses.together()][::-1])
-        return states.holding(states.values[..., columns])
+    def _where(self, layer: int, reverse: bool, state: str) -> tuple[slice, slice]:
+        index = self._index(layer, reverse)
+        return self._stack.rows(index), self._stack.layers[index].columns(state)
 
-    def _triangle(self, by_lag: Iterable[Entry], measure: Callable[[Block], Scaled]) -> Tensor:
-        """Measure each (lag, k), and lay the results out by (t, k)."""
+    def _check_one_way(self, question: str) -> None:
+        if self.bidirectional:
+            raise NotImplementedError(
+                f"{question} is not defined for a bidirectional module, "
+                "whose state at one step depends on both ends of the sequence"
+            )
+
+    def _by_pair(
+        self, of: str, where: tuple[slice, slice], measure: Callable[[Block], Scaled]
+    ) -> Tensor:
+        """Measure each loss's "state" gradient or "delta" at each step, laid out by (t, k)."""
         steps = self.steps
         # Twice the rows, so that a skewed view, in which row `lag` is a diagonal, stays inside.
         table = torch.full((2 * steps, steps), -math.inf, dtype=torch.float64, device=self.device)
-        diagonals = table.as_strided((steps, steps), (steps, steps + 1))
-        for block in blocks(by_lag, steps):
-            diagonals[block.slots, block.steps] = measure(block).log10()
+        if self.bidirectional:
+            for pair in self._losses.both_ways():
+                block = pair[of == "delta"]
+                table[block.slots] = measure(block._replace(rows=block.rows.part(*where))).log10()
+        else:
+            diagonals = table.as_strided((steps, steps), (steps, steps + 1))
+            by_lag = (
+                Entry(s.k, lag, getattr(s, of).part(*where)) for lag, s in self._losses.apart()
+            )
+            for block in blocks(by_lag, steps):
+                diagonals[block.slots, block.steps] = measure(block).log10()
         return table[:steps].clone()
+
+
+def _distance(ours: Tensor, theirs: Tensor) -> float:
+    gap = (ours.double() - theirs).abs().max()
+    return (gap / theirs.abs().max()).item() if gap else 0.0
 
 
 def _batch_norms(rows: Scaled) -> Scaled:

@@ -30,6 +30,14 @@ class Truncation(NamedTuple):
     cosine: Tensor
     """The cosine of the angle between g_K and g; NaN where either is zero."""
 
+    def enough(self, tolerance: float) -> int:
+        """The smallest K from which on the error is at most `tolerance`."""
+        if not tolerance >= 0:
+            raise ValueError(f"tolerance must be a number of at least 0, not {tolerance!r}")
+        if self.error.isnan().any():
+            raise ValueError("the gradient holds NaN or infinity, so no window has an error")
+        return int(self.window[(self.error > tolerance).flip(0).cummax(0).values.sum()])
+
 
 def cuts(steps: int, window: int, scheme: str, generator: torch.Generator | None) -> list[float]:
     """The factor on the gradient that arrives at each step from the next."""
@@ -48,7 +56,7 @@ def gradient(
     generator: torch.Generator | None,
 ) -> dict[str, Scaled]:
     """Each parameter's gradient as one row, truncated unless `window` is None."""
-    steps = losses.tape.steps
+    steps = losses.stack.steps
     if window is None or (scheme == "sliding" and window >= steps - 1):
         deltas = (Entry(step.k, 0, step.delta) for step in losses.together())
     elif scheme == "sliding":
@@ -66,8 +74,8 @@ def compare(losses: Losses, parameters: Parameters, scheme: Scheme) -> Truncatio
     The dropped part is summed on its own rather than found as g − g_K, so that an error of
     1e-30 is as accurate as one of 0.1.
     """
-    steps = losses.tape.steps
-    window = torch.arange(steps, device=losses.tape.inputs.device) + SMALLEST_WINDOW[scheme]
+    steps = losses.stack.steps
+    window = torch.arange(steps, device=losses.stack.like.device) + SMALLEST_WINDOW[scheme]
     if scheme == "sliding":
         by_lag = (Entry(step.k, lag, step.delta) for lag, step in losses.apart())
         sums, split = sum_terms(parameters, by_lag, steps), _split_lags

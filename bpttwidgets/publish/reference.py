@@ -22,4 +22,4 @@ def _entry(widget: type[Figure]) -> str:
     ]
     table = "\n".join(["| Setting | Default | Takes | Meaning |", "|---|---|---|---|", *rows])
     scenes = ", ".join(f'`"{name}"`' for name in widget.scenes)
-    return f"{inspect.getdoc(widget)}\n\n{table}\n\nScenes: {scenes}."
+    return f"{inspect.getdoc(widget)}\n\n{table}" + f"\n\nScenes: {scenes}." * bool(scenes)

@@ -9,6 +9,7 @@ from bpttwidgets.engine.cells import CELLS
 from bpttwidgets.engine.clipping import clip
 from bpttwidgets.engine.lanes import Losses
 from bpttwidgets.engine.scaled import Scaled
+from bpttwidgets.engine.stack import Stack
 from bpttwidgets.engine.tape import Weights, record
 from bpttwidgets.widgets.embed import bundle
 from bpttwidgets.widgets.figure import Figure
@@ -24,12 +25,12 @@ def wall(points: Tensor) -> tuple[Tensor, Tensor]:
     initial = torch.full_like(w[None], START).sigmoid()
     weights = Weights(b[:, None], torch.diag(w))
     tape = record(CELLS["sigmoid"], weights, w.new_ones(STEPS, 1, 1), (initial,))
-    h = tape.states[0]
-    entering = torch.zeros_like(h[1:])
+    h = tape.after["h"]
+    entering = torch.zeros_like(h)
     entering[-1] = 2 * (h[-1] - TARGET)
-    deltas = Scaled.cat([step.delta for step in Losses(tape, entering).together()][::-1])
+    deltas = Scaled.cat([step.delta for step in Losses(Stack([tape]), entering).together()][::-1])
     delta = deltas.plain(w.dtype)
-    gradient = torch.stack(((delta * h[:-1]).sum((0, 1)), delta.sum((0, 1))), 1)
+    gradient = torch.stack(((delta * tape.before[0]).sum((0, 1)), delta.sum((0, 1))), 1)
     return (h[-1, 0] - TARGET) ** 2, gradient
 
 

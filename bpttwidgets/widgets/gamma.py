@@ -9,6 +9,7 @@ from traitlets import default
 
 from bpttwidgets.engine.cells import CELLS
 from bpttwidgets.engine.jacobian import state_norms
+from bpttwidgets.engine.stack import Stack
 from bpttwidgets.engine.tape import Weights, record
 from bpttwidgets.widgets.draws import Draws, with_unit_norm
 from bpttwidgets.widgets.embed import bundle
@@ -52,7 +53,7 @@ class GammaWidget(Figure):
     show_estimate = Flag(False, help="Also draw (σ₁ × the mean slope)ⁿ.", view_only=True)
 
     scenes: ClassVar = {
-        "0.45 over 100 steps": {"gamma": 0.45},
+        "0.45 over 100 steps": {"gamma": 0.45, "activation": "linear"},
         "γ = 1": {"gamma": 1.0, "activation": "linear", "float_format": "float16"},
         "1.2 over 50": {
             "gamma": 1.2,
@@ -67,7 +68,7 @@ class GammaWidget(Figure):
             "float_format": "float16",
         },
         "Non-normal W": {
-            "gamma": 1.207,
+            "gamma": 0.5 + 0.5**0.5,
             "steps": 50,
             "matrix": "non-normal",
             "activation": "linear",
@@ -85,4 +86,7 @@ class GammaWidget(Figure):
         inputs = self.input_strength * network["inputs"][-self.steps :, None, None]
         weights = Weights(network["weight_ih"], self.gamma * network[self.matrix])
         tape = record(CELLS[self.activation], weights, inputs)
-        return {"measured": state_norms(tape), "typical_slope": tape.local[0].mean().item()}
+        return {
+            "measured": state_norms(Stack([tape])),
+            "typical_slope": tape.local[0].mean().item(),
+        }

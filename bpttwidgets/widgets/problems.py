@@ -6,8 +6,10 @@ from typing import Any
 import torch
 from torch.nn.functional import pad
 
+from bpttwidgets.engine.capture.recording import Recording
 from bpttwidgets.engine.cells import CELLS
 from bpttwidgets.engine.lanes import Losses
+from bpttwidgets.engine.stack import Stack
 from bpttwidgets.engine.tape import Weights, record
 from bpttwidgets.engine.terms import Parameter, layer_parameters
 from bpttwidgets.engine.trace import Trace
@@ -68,10 +70,10 @@ def trace_problem(name: str, steps: int, device: str) -> Trace:
     weights = Weights(problem["weight_ih"], problem["weight_hh"], problem.get("bias_ih"))
     tape = record(CELLS[problem["cell"]], weights, series[:-1])
 
-    residuals = tape.states[0][1:] @ readout[:, None] - series[1:]
+    residuals = tape.after["h"] @ readout[:, None] - series[1:]
     residuals[: int(steps * problem["settle"])] = 0
-    losses = Losses(tape, pad(residuals * readout, (0, tape.width - tape.hidden)))
+    losses = Losses(Stack([tape]), pad(residuals * readout, (0, tape.width - len(readout))))
     if "spread" not in problem:
-        return Trace(losses, layer_parameters(tape, weights), torch.float64)
+        return Trace(Recording(losses, layer_parameters(tape), torch.float64))
     theta = Parameter(torch.Size(), lambda delta: delta @ problem["spread"][:, None], tape.inputs)
-    return Trace(losses, {"theta": theta}, torch.float64)
+    return Trace(Recording(losses, {"theta": theta}, torch.float64))

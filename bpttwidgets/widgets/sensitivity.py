@@ -5,9 +5,11 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
+from bpttwidgets.engine.capture.recording import Recording
 from bpttwidgets.engine.cells import CELLS
 from bpttwidgets.engine.forward import forward_mode
 from bpttwidgets.engine.lanes import Losses
+from bpttwidgets.engine.stack import Stack
 from bpttwidgets.engine.tape import Weights, record
 from bpttwidgets.engine.terms import layer_parameters
 from bpttwidgets.engine.trace import Trace
@@ -62,10 +64,9 @@ class SensitivityWidget(Figure):
 
 def _backward(p: dict[str, Tensor], inputs: Tensor, classes: Tensor) -> dict[str, Tensor]:
     """The same gradients from the backward sweep, which shares no result with forward mode."""
-    layer = Weights(p["U"], p["W"], p["b"])
-    tape = record(CELLS["tanh"], layer, inputs[:, None])
-    h = tape.states[0][1:, 0]
+    tape = record(CELLS["tanh"], Weights(p["U"], p["W"], p["b"]), inputs[:, None])
+    h = tape.after["h"][:, 0]
     errors = (h @ p["V"].T + p["c"]).softmax(1) - torch.nn.functional.one_hot(classes)
-    losses = Losses(tape, (errors @ p["V"])[:, None])
-    recurrent = Trace(losses, layer_parameters(tape, layer), h.dtype).gradients().values()
+    losses = Losses(Stack([tape]), (errors @ p["V"])[:, None])
+    recurrent = Trace(Recording(losses, layer_parameters(tape), h.dtype)).gradients().values()
     return dict(zip("UWb", recurrent, strict=True)) | {"V": errors.T @ h, "c": errors.sum(0)}

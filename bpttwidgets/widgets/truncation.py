@@ -5,12 +5,12 @@ from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 from traitlets import Instance, default, validate
 
 from bpttwidgets.engine.limits import MAX_PAIRED_STEPS, check_truncation
 from bpttwidgets.engine.trace import Trace
 from bpttwidgets.engine.truncation import SCHEMES, SMALLEST_WINDOW
+from bpttwidgets.widgets.bins import binned
 from bpttwidgets.widgets.embed import bundle
 from bpttwidgets.widgets.figure import Figure
 from bpttwidgets.widgets.problems import MAX_STEPS, problems, trace_problem
@@ -44,9 +44,9 @@ class TruncationWidget(Figure):
     trace = Instance(Trace, allow_none=True, help="Your own network, from `bw.trace`.")
 
     scenes: ClassVar = {
-        "Short memory": {},
-        "Long memory": {"network": "lstm"},
-        "Chunks": {"scheme": "chunked"},
+        "Short memory": {"window": 16},
+        "Long memory": {"network": "lstm", "window": 16},
+        "Chunks": {"scheme": "chunked", "window": 16},
         "Influence balancing": {"network": "influence", "steps": 120, "window": 20},
     }
 
@@ -82,6 +82,10 @@ class TruncationWidget(Figure):
 
     @validate("trace")
     def _small_enough(self, proposal: Any) -> Any:
+        if proposal.value and proposal.value.bidirectional:
+            raise SettingError(
+                "trace must have one direction: a bidirectional module has no window"
+            )
         try:
             if trace := proposal.value:
                 check_truncation("chunked", trace.steps, trace.parameter_count)
@@ -104,9 +108,9 @@ class TruncationWidget(Figure):
         size = math.ceil(trace.steps / MAX_CELLS)
         answer: dict[str, Any] = {
             "device": str(trace.device) if self.trace else self.device,
-            "traced": self.trace and f"{trace.cell} · H = {trace.hidden} · B = {trace.batch}",
+            "traced": self.trace and f"{trace.cell} · {trace.hidden} units · B = {trace.batch}",
             "steps": trace.steps,
-            "state_values": trace.batch * trace.hidden * len(trace.states),
+            "state_values": trace.state_values,
             "bin": size,
             "terms": _binned_triangle(trace.contributions(), size),
         }
@@ -119,8 +123,6 @@ class TruncationWidget(Figure):
 
 def _binned_triangle(table: Tensor, size: int) -> Tensor:
     """The largest entry of each `size` × `size` square on or under the diagonal, row by row."""
-    cells = math.ceil(len(table) / size)
-    missing = cells * size - len(table)
-    squares = pad(table, (0, missing, 0, missing), value=-math.inf).view(cells, size, cells, size)
-    rows, columns = torch.tril_indices(cells, cells, device=table.device)
-    return squares.amax((1, 3))[rows, columns].float()
+    squares = binned(binned(table, size), size, axis=1)
+    rows, columns = torch.tril_indices(len(squares), len(squares), device=table.device)
+    return squares[rows, columns]

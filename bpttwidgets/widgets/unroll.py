@@ -6,6 +6,7 @@ import torch
 
 from bpttwidgets.engine.cells import CELLS
 from bpttwidgets.engine.lanes import Losses
+from bpttwidgets.engine.stack import Stack
 from bpttwidgets.engine.tape import Weights, record
 from bpttwidgets.widgets.embed import bundle
 from bpttwidgets.widgets.figure import Figure
@@ -44,9 +45,9 @@ class UnrollWidget(Figure):
         if self.losses == "many-to-one":
             entering[:-1] = 0
 
-        h = tape.states[0].flatten()
+        h = torch.cat((tape.before[0][:1], tape.after["h"])).flatten()
         reaching, terms = ones.new_zeros(2, self.steps, self.steps)  # each by (t, k)
-        for lag, step in Losses(tape, entering).apart():
+        for lag, step in Losses(Stack([tape]), entering).apart():
             losses = slice(step.k + lag, None)
             reaching[losses, step.k] = step.state.plain(torch.float64).flatten()
             terms[losses, step.k] = step.delta.plain(torch.float64).flatten() * h[step.k]

@@ -7,9 +7,11 @@ import torch
 
 
 def pack(value: Any, _widget: object = None) -> Any:
-    """Replace every tensor in a tree of dicts by its dtype and its bytes."""
+    """Replace every tensor in a tree of dicts and lists by its dtype and its bytes."""
     if isinstance(value, Mapping):
         return {key: pack(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [pack(entry) for entry in value]
     if isinstance(value, torch.Tensor):
         array = value.numpy(force=True)
         return {"dtype": array.dtype.name, "bytes": array.tobytes()}

@@ -164,7 +164,7 @@ def test_a_users_trace(show, fill, scale, word):
     trace = bw.trace(torch.nn.GRU(1, 4), x, loss=lambda r: scale * r[0].sum())
     shown = show(bw.TruncationWidget(trace=trace, window=1))
     expect(shown.get_by_role("status")).to_contain_text(word)
-    expect(shown).to_contain_text("GRU · H = 4 · B = 2 · T = 30")
+    expect(shown).to_contain_text("GRU · 4 units · B = 2 · T = 30")
     assert "NaN" not in shown.locator(".panels").inner_html()
 
 

@@ -45,7 +45,7 @@ def test_the_tour_runs_from_top_to_bottom(page, lab):
     expect(figures).to_have_count(4)
     expect(page.locator(".jp-OutputArea-output").last).to_contain_text("K = 44: error")
     expect(page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
-    expect(figures.last).to_contain_text("LSTM · H = 16 · B = 1 · T = 249")
+    expect(figures.last).to_contain_text("LSTM · 16 units · B = 1 · T = 249")
     for shown in figures.all():
         said = shown.get_by_role("status").inner_text()
         drag(shown.get_by_role("slider").first, -80)
@@ -139,6 +139,20 @@ def test_gates_steps_and_long_sequences_reach_python(page, lab):
     window.get_by_text("Network:").click()
     window.get_by_role("button", name="linear chain").click()
     expect(window.get_by_role("status")).to_contain_text("Wrong way")
+
+
+def test_an_inspector_and_python_follow_each_other(page, lab):
+    lab.open_cells(
+        page,
+        "import torch, bpttwidgets as bw\n"
+        "trace = bw.trace(torch.nn.LSTM(2, 4), torch.randn(5, 2, 2), loss=lambda r: r[0].sum())\n"
+        "w = bw.Inspector(trace, labels=[list('abcde'), list('vwxyz')])\nw",
+    )
+    shown = figure(page, "inspector")
+    shown.locator(".tokens span").nth(3).click()
+    eventually(page, "w.loss_step", "3")
+    python(page, "w.sample = 1")
+    expect(shown.locator(".tokens")).to_have_text("vwxyz")
 
 
 def test_a_phrase_sets_the_figure_beside_it(page, lab):

@@ -54,7 +54,7 @@ def test_a_page_has_no_raw_tex_dead_link_or_dead_widget(page, site, name):
     for one in shown.all():
         knob = one.get_by_role("slider").first
         before = value(knob)
-        knob.press("ArrowLeft" if before else "ArrowRight")
+        knob.press("ArrowLeft" if before > 0 else "ArrowRight")
         assert value(knob) != before
 
 
@@ -83,7 +83,8 @@ def test_leaving_a_chapter_and_coming_back(page, site):
 
 @pytest.mark.parametrize("name", [name for name in PAGES if name.startswith("lessons/")])
 def test_a_lesson_is_light_and_can_be_downloaded(page, site, name):
-    assert visit(page, f"{site}{name}/") < 500_000
+    # The guide holds the data of two Inspectors.
+    assert visit(page, f"{site}{name}/") < (1_000_000 if name.endswith("diagnose") else 500_000)
     with page.expect_download() as download:
         page.get_by_role("link", name="Download this notebook").click()
     assert download.value.path().read_bytes() == (ROOT / f"docs/{name}.ipynb").read_bytes()

@@ -6,8 +6,6 @@ import copy
 import pytest
 import torch
 from torch import nn
-from torch.nn.utils.parametrizations import orthogonal
-from torch.nn.utils.rnn import pack_sequence
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import bpttwidgets as bw
@@ -129,11 +127,6 @@ X = torch.ones(4, 1, 2)
 @pytest.mark.parametrize(
     ("model", "x", "message"),
     [
-        (nn.LSTM(2, 3, num_layers=2), X, "num_layers=2"),
-        (nn.GRU(2, 3, bidirectional=True), X, "bidirectional=True"),
-        (nn.LSTM(2, 3, proj_size=2), X, "proj_size=2"),
-        (orthogonal(nn.RNN(2, 3), "weight_hh_l0"), X, "reparametrised"),
-        (nn.GRU(2, 3), pack_sequence([X[:, 0]]), "PackedSequence"),
         (Twice(2, 3), X, "more than once"),
         (Tied(2, 3), X, "its own weights"),
     ],
@@ -147,9 +140,10 @@ def test_what_is_not_covered_is_refused_by_name(model, x, message):
     ("model", "x", "options", "error", "message"),
     [
         (print, X, {}, TypeError, "model must be"),
-        (nn.LSTMCell(2, 3), X, {}, ValueError, "holds no nn.RNN"),
-        (Tagger(), X, {}, ValueError, r"\['first', 'second'\].*several"),
-        (Tagger(), X, {"module": "head"}, ValueError, "'head' is none"),
+        (nn.Linear(2, 3), X, {}, ValueError, "holds no nn.RNN.*module="),
+        (Tagger(), X, {}, ValueError, r"several.*\['first', 'second'\]"),
+        (Tagger(), X, {"module": "tail"}, ValueError, "'first', 'second'.* not 'tail'"),
+        (nn.Sequential(nn.Linear(2, 3)), X, {"module": "0"}, ValueError, "called once a step"),
         (Idle(2, 3), X, {}, ValueError, "never called"),
         (nn.RNN(2, 3), X[:0], {}, ValueError, "empty"),
         (nn.RNN(2, 3), X, {"loss": X.sum()}, TypeError, "function of the model's output"),

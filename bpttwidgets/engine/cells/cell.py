@@ -39,6 +39,10 @@ class Cell(ABC):
     def derivatives(self, a: Tensor, r: Tensor, state: Tensors) -> Tensors:
         """The local derivatives of `step` at the same arguments, for all steps at once."""
 
+    def gates(self, a: Tensor, r: Tensor) -> dict[str, Tensor]:
+        """The value of each gate, and under "candidate" that of the tanh which proposes a state."""
+        return {}
+
     @abstractmethod
     def back(self, local: Tensors, gradient: Tensor) -> Back:
         """Apply one step's `derivatives` to the gradient of its state, parts side by side."""

@@ -31,6 +31,10 @@ class GRU(Cell):
         sides = (d_reset, d_update, d_new * reset.sigmoid(), d_reset, d_update, d_new)
         return torch.stack(sides, -2), update.sigmoid()
 
+    def gates(self, a: Tensor, r: Tensor) -> dict[str, Tensor]:
+        reset, update, new, _ = _pre_activations(a, r)
+        return {"update": update.sigmoid(), "reset": reset.sigmoid(), "candidate": new.tanh()}
+
     def back(self, local: Tensors, gradient: Tensor) -> Back:
         gates, keep = local
         return Back(gradient, (gradient.unsqueeze(-2) * gates).flatten(-2), to_h=gradient * keep)

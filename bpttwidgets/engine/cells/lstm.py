@@ -28,6 +28,11 @@ class LSTM(Cell):
         )
         return torch.cat(gates, -1), o.sigmoid() * tanh_slope(c), f.sigmoid()
 
+    def gates(self, a: Tensor, r: Tensor) -> dict[str, Tensor]:
+        i, f, g, o = (a + r).chunk(4, -1)
+        gates = {"forget": f.sigmoid(), "input": i.sigmoid(), "output": o.sigmoid()}
+        return gates | {"candidate": g.tanh()}
+
     def back(self, local: Tensors, gradient: Tensor) -> Back:
         gates, c_to_h, forget = local
         dh, dc = gradient.chunk(2, -1)

@@ -34,6 +34,9 @@ class TanhRNN(RNN):
     def slope(self, z: Tensor) -> Tensor:
         return tanh_slope(z)
 
+    def gates(self, a: Tensor, r: Tensor) -> dict[str, Tensor]:
+        return {"candidate": self.f(a + r)}
+
 
 class SigmoidRNN(RNN):
     name = "logistic RNN"

@@ -43,3 +43,7 @@ export function Heatmap({ columns, rows, shows, paint, style }: Props) {
   }, [columns, rows, useContext(Dark), ...shows]);
   return <canvas ref={canvas} class="heatmap" width={columns} height={rows} style={style} />;
 }
+
+/** The shading runs over this many powers of ten, down from the largest value. */
+export const DECADES = 4;
+export const opacity = (below: number) => 0.07 + 0.93 * Math.max(0, 1 - below / DECADES) ** 2;

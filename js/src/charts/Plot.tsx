@@ -14,6 +14,8 @@ export type Series = {
   values: ArrayLike<number>;
   /** The x of the first value. */
   start?: number;
+  /** The step in x from one value to the next. */
+  stride?: number;
 };
 
 export type Scales = {
@@ -40,6 +42,8 @@ type Props = {
   under?: (scales: Scales) => ComponentChildren;
   over?: (scales: Scales) => ComponentChildren;
   onPick?: (x: number) => void;
+  /** Added to the title of the exact values. */
+  note?: (x: number) => string;
 };
 
 const GUTTER = 16;
@@ -54,7 +58,7 @@ export function Plot(props: Props) {
   const x = scale(props.x, [left, right]);
   const y = scale(props.y, [bottom, top]);
   const place = (value: number) =>
-    value === -Infinity ? base - GUTTER / 2 + 2 : clamp(y(value), [top, bottom]);
+    value === -Infinity ? base - GUTTER / 2 + 2 : clamp(y(value || 0), [top, bottom]);
   const scales = { x, y, place };
   const format = log ? magnitude : (value: number) => fixed(value, 3);
   const yTicks = log ? wholeTicks(props.y, (bottom - top) / 42) : ticks(...props.y, 2);
@@ -62,7 +66,10 @@ export function Plot(props: Props) {
 
   const at = cursor === null ? null : clamp(cursor, props.x);
   const readings = series
-    .map((one) => ({ ...one, value: one.values[(at ?? -1) - (one.start ?? 0)] }))
+    .map((one) => ({
+      ...one,
+      value: one.values[Math.floor(((at ?? -1) - (one.start ?? 0)) / (one.stride ?? 1))],
+    }))
     .filter(({ value }) => value !== undefined);
   const pointed = (event: MouseEvent) => {
     const box = (event.currentTarget as Element).getBoundingClientRect();
@@ -86,6 +93,7 @@ export function Plot(props: Props) {
         onFocus={() => setCursor(at ?? Math.round((props.x[0] + props.x[1]) / 2))}
         onBlur={() => setCursor(null)}
         onKeyDown={(event) => {
+          if (event.key === "Enter" && !event.shiftKey && at !== null) props.onPick?.(at);
           const step = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
           if (!step) return;
           event.preventDefault();
@@ -132,11 +140,11 @@ export function Plot(props: Props) {
           viewBox={`0 ${top - 2} ${width} ${bottom - top + 4}`}
         >
           {series.map((one) => (
-            <path key={one.label} class={`curve ${one.style}`} d={curve(one, scales)} />
+            <path key={one.style + one.label} class={`curve ${one.style}`} d={curve(one, scales)} />
           ))}
         </svg>
         {series.map((one) => (
-          <Zeros key={one.label} series={one} scales={scales} />
+          <Zeros key={one.style + one.label} series={one} scales={scales} />
         ))}
         {props.over?.(scales)}
         {labels && (
@@ -159,7 +167,7 @@ export function Plot(props: Props) {
           x={x(at)}
           y={top + 4}
           width={width}
-          title={`${props.xName} = ${whole(at)}`}
+          title={`${props.xName} = ${whole(at)}${props.note?.(at) ?? ""}`}
           rows={readings.map(({ label, style, value }) => ({ label, style, text: format(value) }))}
         />
       )}
@@ -167,7 +175,7 @@ export function Plot(props: Props) {
   );
 }
 
-function curve({ values, start = 0 }: Series, { x, y }: Scales): string {
+function curve({ values, start = 0, stride = 1 }: Series, { x, y }: Scales): string {
   const round = (pixels: number) => Math.round(10 * pixels) / 10;
   let [path, lastX, lastY] = ["", -Infinity, 0];
   for (let index = 0; index < values.length; index++) {
@@ -176,7 +184,7 @@ function curve({ values, start = 0 }: Series, { x, y }: Scales): string {
       Number.isFinite(values[index - 1]),
       Number.isFinite(values[index + 1]),
     ];
-    const [atX, atY] = [x(start + index), y(values[index])];
+    const [atX, atY] = [x(start + index * stride), y(values[index])];
     // Points that the eye could not tell from the last one only slow the painting.
     if (joined && goesOn && atX - lastX < 2 && Math.abs(atY - lastY) < 1.5) continue;
     path += joined ? `L${round(atX)},${round(atY)}` : `M${round(atX)},${round(atY)}h0`;
@@ -187,14 +195,14 @@ function curve({ values, start = 0 }: Series, { x, y }: Scales): string {
 
 /** Exact zeros run along the gutter, joined to the curve by a thin drop. */
 function Zeros({ series, scales: { x, place } }: { series: Series; scales: Scales }) {
-  const { values, start = 0, style } = series;
+  const { values, start = 0, stride = 1, style } = series;
   let [runs, drops] = ["", ""];
   for (let index = 0; index < values.length; index++) {
     if (values[index] !== -Infinity) continue;
-    const here = `${x(start + index)},${place(-Infinity)}`;
+    const here = `${x(start + index * stride)},${place(-Infinity)}`;
     runs += values[index - 1] === -Infinity ? `L${here}` : `M${here}h0`;
     for (const beside of [index - 1, index + 1].filter((i) => Number.isFinite(values[i]))) {
-      drops += `M${here}L${x(start + beside)},${place(values[beside])}`;
+      drops += `M${here}L${x(start + beside * stride)},${place(values[beside])}`;
     }
   }
   if (!runs) return null;

@@ -7,11 +7,13 @@ type Props = {
   value: number | null;
   range: Range;
   whole?: boolean;
+  /** Shown when there is no single value. */
+  blank?: string;
   onChange(value: number): void;
 };
 
 /** A typed value. One that is out of range changes nothing, and the box says what it takes. */
-export function NumberBox({ name, value, range: [low, high], whole, onChange }: Props) {
+export function NumberBox({ name, value, range: [low, high], whole, blank, onChange }: Props) {
   const [draft, setDraft] = useState<string | null>(null);
   const commit = (box: HTMLInputElement, report: boolean) => {
     if (draft === null) return;
@@ -33,7 +35,7 @@ export function NumberBox({ name, value, range: [low, high], whole, onChange }: 
       type="text"
       inputMode={whole ? "numeric" : "decimal"}
       aria-label={`${name}, typed`}
-      placeholder="mixed"
+      placeholder={blank}
       value={draft ?? (value === null ? "" : String(Number(value.toPrecision(6))))}
       onInput={({ currentTarget }) => {
         currentTarget.setCustomValidity("");

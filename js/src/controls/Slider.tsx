@@ -13,8 +13,8 @@ type Props = {
   style?: string;
   ticks?: number[];
   tickLabel?(tick: number): ComponentChildren;
-  /** The knob stands for several values that differ. */
-  mixed?: boolean;
+  /** Set when the knob stands for several values: a word for them. */
+  mixed?: string;
   /** Drawn along the track. */
   children?: ComponentChildren;
 };
@@ -29,7 +29,13 @@ export function Slider(props: Props) {
   return (
     <div class={`slider ${props.style ?? ""}`}>
       <span class="name">{props.label}</span>
-      <NumberBox {...scale} name={name} value={mixed ? null : value} onChange={onChange} />
+      <NumberBox
+        {...scale}
+        name={name}
+        value={mixed ? null : value}
+        blank={mixed}
+        onChange={onChange}
+      />
       <div class="track" {...drag}>
         <div class="filled" style={{ width: percent(position) }} />
         {props.children}

@@ -102,5 +102,6 @@ export function Footer({ verdict, summary, children }: FooterProps) {
 const WAITING: Verdict = {
   word: "Waiting for the kernel",
   tone: "plain",
-  sentence: "This is too large to compute in the browser, so the figure shows the last result.",
+  sentence:
+    "This is too large to compute in the browser, so the last result stands until Python answers. Without a kernel, choose a smaller size.",
 };

@@ -17,13 +17,13 @@ function toArray({ dtype, bytes }: Packed): Float64Array {
 
 /** The same tree with every tensor as a flat array. The same input gives the same object. */
 export function unpack<T>(value: unknown): T {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return value as T;
-  if (!unpacked.has(value)) {
-    const entries = () => Object.entries(value).map(([key, entry]) => [key, unpack(entry)]);
-    unpacked.set(
-      value,
-      "bytes" in value ? toArray(value as Packed) : Object.fromEntries(entries()),
-    );
-  }
+  if (typeof value !== "object" || value === null) return value as T;
+  if (!unpacked.has(value)) unpacked.set(value, convert(value));
   return unpacked.get(value) as T;
+}
+
+function convert(value: object): unknown {
+  if (Array.isArray(value)) return value.map(unpack);
+  if ("bytes" in value) return toArray(value as Packed);
+  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [key, unpack(entry)]));
 }

@@ -69,7 +69,7 @@ function View(props: ViewProps<ClippingSettings, ClippingAnswer>) {
           {g} ← {g} · min(1, {tau}/‖{g}‖){!narrow && ","}
         </span>
         <span>
-          at its steepest{" "}
+          clipped run’s steepest{" "}
           <span class="measured">
             <Typeset text={magnitude(Math.log10(norm))} />
           </span>{" "}

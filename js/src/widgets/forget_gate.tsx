@@ -50,7 +50,7 @@ function View(props: ViewProps<ForgetGateSettings, ForgetGateAnswer>) {
           </>
         }
         value={level}
-        mixed={mixed}
+        mixed={mixed ? "mixed" : undefined}
         scale={oddsScale}
         ticks={narrow ? [0, 0.5, 0.9, 0.99, 1] : [0, 0.1, 0.5, 0.9, 0.99, 0.999, 1]}
         onChange={(forget) => set({ forget })}

@@ -49,6 +49,25 @@ export type GammaSettings = {
 
 export const gammaTraits = {"kind": "gamma", "keys": ["activation", "float_format", "gamma", "input_strength", "matrix", "show_estimate", "steps"], "ranges": {"gamma": [0.01, 2], "input_strength": [0, 3], "steps": [1, 2000]}} as const;
 
+export type InspectorSettings = {
+  /** From the bottom; −1 is the top. */
+  layer: number;
+  /** Follow one step's loss; −1 is all. */
+  loss_step: number;
+  /** The reverse direction. */
+  reverse: boolean;
+  /** The sequence whose gates and labels are shown. */
+  sample: number;
+  /** Which trace is in front. */
+  shown: number;
+  /** The part of the state. */
+  state: "h" | "c";
+  /** The lower panel. */
+  view: "map" | "lag" | "gates" | "truncation";
+};
+
+export const inspectorTraits = {"kind": "inspector", "keys": ["layer", "loss_step", "reverse", "sample", "shown", "state", "view"], "ranges": {"layer": [-1, 1000000000], "loss_step": [-1, 1000000000], "sample": [0, 1000000000], "shown": [0, 7]}} as const;
+
 export type SensitivitySettings = {
   /** The d at which the costs are compared. */
   hidden: number;

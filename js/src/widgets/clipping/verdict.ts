@@ -5,6 +5,8 @@ import type { ClippingSettings } from "../traits";
 
 /** A step longer than this has left the neighbourhood in which its gradient was measured. */
 const LEAP = 0.5;
+/** log10 of an error that counts as solved. */
+const ARRIVED = -2;
 const size = (value: number) => magnitude(Math.log10(value));
 
 export function clippingVerdict(
@@ -20,7 +22,13 @@ export function clippingVerdict(
   }
   const [leap, limit] = [rate * norm, rate * Math.min(threshold, steepest(clipped).norm)];
   const sentence = `Plain descent takes a step of ${size(leap)}, and ends at an error of ${final(plain)}. Clipped, no step exceeds ${size(limit)}, and it ends at ${final(clipped)}.`;
-  if (limit > LEAP) return { word: "Thrown anyway", tone: "bad", sentence };
-  if (leap > LEAP) return { word: "Held back", tone: "good", sentence };
+  const [withClip, without] = [clipped, plain].map(
+    ({ log_error }) => log_error[log_error.length - 1],
+  );
+  // The word is about the steps, and its tone about where they led.
+  const arrived = withClip < ARRIVED;
+  if (limit > LEAP) return { word: "Thrown anyway", tone: arrived ? "plain" : "bad", sentence };
+  if (leap > LEAP)
+    return { word: "Held back", tone: arrived && withClip < without ? "good" : "plain", sentence };
   return { word: "Shorter steps", tone: "plain", sentence };
 }

@@ -42,7 +42,8 @@ export function FloatLabels(props: Props & { measured: Vector; narrow: boolean }
     const name = `${float_format} ${side} ${magnitude(limits[side])}`;
     const notes = here.map(({ style, name, n }, index) => (
       <tspan key={name} class={style} dx={narrow ? 6 : 12}>
-        {narrow ? "" : `${name} ${index ? "" : "crosses "}`}at n = {whole(n)}
+        {narrow ? (here.length > 1 ? "" : `${name} `) : `${name} ${index ? "" : "crosses "}`}at n ={" "}
+        {whole(n)}
       </tspan>
     ));
     // The notes follow the name, unless a curve would run through them there.
@@ -50,7 +51,7 @@ export function FloatLabels(props: Props & { measured: Vector; narrow: boolean }
     return (
       <g key={side} class="on-band">
         <text class="alarm halo" x={left + 6} y={row}>
-          {narrow && here.length ? side : name}
+          {narrow && here.length ? `${side}:` : name}
           {!aside && notes}
         </text>
         <text class="halo" x={right - 6} y={row} text-anchor="end">

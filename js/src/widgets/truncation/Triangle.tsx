@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { Heatmap } from "../../charts/Heatmap";
+import { DECADES, Heatmap, opacity } from "../../charts/Heatmap";
 import { clamp, wholeTicks } from "../../charts/layout";
 import { magnitude, whole } from "../../charts/numbers";
 import { Tip } from "../../charts/Tip";
@@ -8,10 +8,6 @@ import { earliest, type TruncationAnswer } from "../../math/truncation";
 import type { Cut } from "./cut";
 
 type Props = { answer: TruncationAnswer; cut: Cut; width: number; height: number };
-
-/** The shading runs over this many powers of ten, down from the largest term. */
-const DECADES = 4;
-const opacity = (below: number) => 0.07 + 0.93 * Math.max(0, 1 - below / DECADES) ** 2;
 
 /** One cell for each (t, k) term. The last loss is the top row, next to the timeline. */
 export function Triangle({ answer: { terms, bin }, cut, width, height }: Props) {

@@ -37,7 +37,7 @@ export function truncationVerdict(cut: Cut, all: Comparison): Verdict {
     return say(
       "Wrong way",
       "bad",
-      `At K = ${window} the truncated gradient points against the true one, so a small step along it raises the loss; it points downhill from K = ${safe} on.`,
+      `At K = ${window} the truncated gradient points against the true one, so a small step of descent raises the loss; descent works from K = ${safe} on.`,
     );
   }
   if (Number.isNaN(cosine)) {

@@ -24,12 +24,11 @@ export function Diagram({ answer: { h, dh, slopes }, progress, weight, width }: 
   const active = stage <= steps ? forth : back;
   const shares = TERMS + scored.length * ROW + 8;
 
-  const caption = (y: number, style: string, children: string) =>
-    left > 30 && (
-      <text class={`title ${style}`} x={left - 8} y={y + 4} text-anchor="end">
-        {children}
-      </text>
-    );
+  const caption = (y: number, short: string, long: string) => (
+    <text class="title" x={left > 30 ? left - 8 : left - 2} y={y + 4} text-anchor="end">
+      {left > 30 ? long : short}
+    </text>
+  );
   const box = (k: number, y: number, style: string, content: ComponentChildren) => (
     <g
       key={`${k} ${y}`}
@@ -134,14 +133,14 @@ export function Diagram({ answer: { h, dh, slopes }, progress, weight, width }: 
 
       {scored.toReversed().map((t, row) => (
         <g key={t}>
-          {caption(TERMS + (row + 0.5) * ROW, "", `from L${subscript(t)}`)}
+          {caption(TERMS + (row + 0.5) * ROW, `L${subscript(t)}`, `from L${subscript(t)}`)}
           {all.slice(0, t).map((k) => box(k, TERMS + row * ROW, "measured", text(term(t, k))))}
         </g>
       ))}
       <line class="rule" x1={left} x2={node(steps)} y1={shares - 4} y2={shares - 4} />
-      {caption(shares + ROW / 2, "", "use k’s share")}
+      {caption(shares + ROW / 2, "=", "use k’s share")}
       {all.map((k) => box(k, shares, "measured", text(share(k))))}
-      {caption(shares + 1.5 * ROW, "", "running sum")}
+      {caption(shares + 1.5 * ROW, "Σ", "running sum")}
       {all.map((k) =>
         box(
           k,
@@ -149,11 +148,6 @@ export function Diagram({ answer: { h, dh, slopes }, progress, weight, width }: 
           k === back ? "sum" : "contrast",
           (k === 1 && roomy ? "dL/dw = " : "") + text(total(k)),
         ),
-      )}
-      {left < 30 && (
-        <text class="title" x={10} y={shares + ROW + 17}>
-          Σ
-        </text>
       )}
     </svg>
   );

@@ -1,0 +1,46 @@
+"""How one loss's gradient changes with the distance that it has travelled, in linear time.
+
+The total at a step hides this, because fresh gradient enters wherever there is a loss.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from bpttwidgets.engine.lanes import Losses
+
+
+class LagProfile(NamedTuple):
+    reverse: bool
+    sizes: Tensor  # by lag: log10 of the size relative to lag 0, the median over the samples
+
+
+def lag_profiles(losses: Losses) -> list[LagProfile]:
+    """For each direction, follow the loss of each sample that has the longest way to go."""
+    stack, profiles = losses.stack, []
+    steps = torch.arange(stack.steps, device=stack.like.device)[:, None]
+    entering = losses.entering.plain(stack.like.dtype).unflatten(1, (stack.depth, -1, stack.batch))
+    for way in range(stack.directions):
+        own = entering[:, :, way]  # (T, layers, B, width)
+        fed = own.ne(0).any(3).any(1)
+        if not fed.any():
+            continue
+        start = torch.where(fed, steps, stack.steps).amin(0) if way else (fed * steps).amax(0)
+        alone = torch.zeros_like(entering)
+        alone[:, :, way] = own * (steps == start)[:, None, :, None]
+        rows = Losses(stack, alone.flatten(1, 3)).totals()
+        rows = rows.part(slice(None), slice(stack.layers[0].state_size)).norm()
+        # A gradient lasts if it does in any layer or part of the state.
+        by_layer = rows.log10().view(stack.steps, stack.depth, -1, stack.batch)[:, :, way]
+        sizes = by_layer.amax(1)
+
+        at = start + steps if way else start - steps
+        inside = (at >= 0) & (at < stack.steps) & fed.any(0)
+        at = at.clamp(0, stack.steps - 1)
+        if (valid := stack.layers[0].valid) is not None:
+            inside &= valid[..., 0].gather(0, at)
+        sizes = sizes.gather(0, at)
+        relative = torch.where(inside, sizes - sizes[0], torch.nan)
+        profiles.append(LagProfile(bool(way), relative[inside.any(1)].nanmedian(1).values))
+    return profiles

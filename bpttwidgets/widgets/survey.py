@@ -1,0 +1,122 @@
+"""All that `Inspector` shows of one trace, binned to fit a budget."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from bpttwidgets.engine.limits import check_truncation
+from bpttwidgets.engine.report import pair_products, summary
+from bpttwidgets.engine.trace import Trace
+from bpttwidgets.engine.truncation import SCHEMES
+from bpttwidgets.widgets.bins import binned
+
+# The most points of a curve, cells a side of a map, and units of a gate.
+POINTS, CELLS, UNITS = 1000, 240, 128
+# The views of every pair of steps are left out past this many steps or products.
+PAIRED_STEPS, PAIRED_PRODUCTS = 2048, 1e12
+
+
+def survey(trace: Trace, sample: int, budget: int) -> dict[str, Any]:
+    """Of the `budget` of values, half goes to maps, and a quarter each to curves and gates."""
+    ways = [False, True][: 1 + trace.bidirectional]
+    layers = [{"layer": layer, "reverse": way} for layer in range(trace.layers) for way in ways]
+    places: list[dict[str, Any]] = [{**at, "state": s} for at in layers for s in trace.states]
+    size = _size(trace.steps, min(POINTS, budget // 4 // (5 * len(places) + 4)))
+    map_size = _size(trace.steps, min(CELLS, math.isqrt(budget // 2 // len(places))))
+    too_large = _too_large(trace, len(places))
+    agreement = trace.agreement()
+    return {
+        "summary": summary(trace),
+        "steps": trace.steps,
+        "batch": trace.batch,
+        "length": trace.steps if trace.lengths is None else int(trace.lengths[sample]),
+        "cuts": sorted({cut // size * size for cut in trace.cuts}),
+        "agreement": agreement and torch.tensor(agreement, dtype=torch.float64),
+        "findings": [asdict(finding) for finding in trace.findings()],
+        "bin": size,
+        "map_bin": map_size,
+        "too_large": too_large,
+        "places": [
+            {
+                **place,
+                **_profile(trace, place, sample, size),
+                "flow": None
+                if too_large
+                else binned(binned(trace.flow(**place), map_size), map_size, 1),
+            }
+            for place in places
+        ],
+        "lags": [binned(trace.lag_profile(reverse=way), size) for way in ways],
+        "gates": [_gates(trace, layer, sample, budget // 4 // len(layers)) for layer in layers],
+        "truncation": None if too_large or trace.bidirectional else _truncation(trace, size),
+    }
+
+
+def _size(count: int, most: int) -> int:
+    return math.ceil(count / max(most, 1))
+
+
+def _too_large(trace: Trace, maps: int) -> str | None:
+    most = min(
+        PAIRED_STEPS, int(trace.steps * (PAIRED_PRODUCTS / maps / pair_products(trace)) ** 0.5)
+    )
+    if trace.steps > most:
+        return (
+            f"This view follows every loss to every step, and at this size of network and batch it "
+            f"takes at most {most:,} steps. Trace a shorter stretch or fewer sequences."
+        )
+    try:
+        check_truncation("chunked", trace.steps, trace.parameter_count)
+    except ValueError as error:
+        return f"This view is left out: {error}."
+    return None
+
+
+def _profile(trace: Trace, place: dict[str, Any], sample: int, size: int) -> dict[str, Tensor]:
+    sizes = trace.profile(**place, by_sample=True)
+    broken = sizes.isnan().any(1)
+    if trace.lengths is not None:
+        padding = torch.arange(trace.steps, device=sizes.device)[:, None] >= trace.lengths
+        sizes = sizes.masked_fill(padding, math.nan)
+
+    def known(fill: float) -> Tensor:
+        return sizes.where(~sizes.isnan(), fill)
+
+    return {
+        "median": binned(sizes.nanmedian(1).values, size),
+        "low": binned(known(math.inf).amin(1), size, reduce=torch.amin),
+        "high": binned(known(-math.inf).amax(1), size),
+        "sample": binned(sizes[:, sample], size),
+        "broken": binned(broken.float(), size),
+    }
+
+
+def _gates(trace: Trace, layer: dict[str, Any], sample: int, budget: int) -> dict[str, Any] | None:
+    gates = {name: gate[:, sample].T for name, gate in trace.gates(**layer).items()}
+    if not gates:
+        return None
+    units, each = len(gates["candidate"]), budget // len(gates)
+    unit_size = _size(units, min(UNITS, each // min(trace.steps, 60)))
+    size = _size(trace.steps, min(CELLS, each // math.ceil(units / unit_size)))
+    return {
+        "units": units,
+        "unit_bin": unit_size,
+        "bin": size,
+        "values": {
+            name: binned(binned(gate.float(), unit_size, 0, torch.nanmean), size, 1, torch.nanmean)
+            for name, gate in gates.items()
+        },
+    }
+
+
+def _truncation(trace: Trace, size: int) -> dict[str, Any]:
+    results = {scheme: trace.truncation(scheme) for scheme in SCHEMES}
+    sliding = results["sliding"]
+    enough = None if sliding.error.isnan().any() else sliding.enough(0.05)
+    curves: dict[str, Any] = {
+        scheme: binned(result.error.log10(), size) for scheme, result in results.items()
+    }
+    return {**curves, "enough": enough, "state_values": trace.state_values}

@@ -1,0 +1,176 @@
+import { useState } from "preact/hooks";
+import { count, magnitude } from "../charts/numbers";
+import { Choice } from "../controls/Choice";
+import { Slider } from "../controls/Slider";
+import { linearScale } from "../controls/scales";
+import { defineWidget } from "../frame/define";
+import { Footer, type Verdict, type ViewProps } from "../frame/Frame";
+import { GatesPanel, LagPanel, MapPanel, TruncationPanel } from "./inspector/Evidence";
+import { Profile } from "./inspector/Profile";
+import styles from "./inspector/styles.css";
+import {
+  type Finding,
+  type InspectorAnswer,
+  placeOf,
+  rowOf,
+  type Survey,
+} from "./inspector/survey";
+import { type InspectorSettings, inspectorTraits } from "./traits";
+
+const PANELS = { map: MapPanel, lag: LagPanel, gates: GatesPanel, truncation: TruncationPanel };
+const VIEWS = { map: "loss × step", lag: "by lag", gates: "gates", truncation: "truncation" };
+
+const HEALTHY: Verdict = {
+  word: "No findings",
+  tone: "good",
+  sentence:
+    "The gradient neither vanishes nor explodes over these steps, and no other known fault shows.",
+};
+
+/** The settings that show a finding's evidence. */
+function evidenceOf({ kind, layer, reverse, horizon }: Finding): Partial<InspectorSettings> {
+  const view = kind === "saturated" ? "gates" : horizon === null ? "map" : "lag";
+  return { view, layer: layer ?? -1, reverse, loss_step: -1 };
+}
+
+function agreementOf({ agreement }: Survey): string {
+  if (!agreement) return "Autograd differentiates each step of this cell.";
+  if (agreement.some(Number.isNaN)) return "NaN keeps the engine from being compared with PyTorch.";
+  const [output, gradients] = Array.from(agreement, (gap) => magnitude(Math.log10(gap)));
+  return `Relative difference from PyTorch’s own: ${output} in the output, ${gradients} in the gradients.`;
+}
+
+function View(props: ViewProps<InspectorSettings, InspectorAnswer>) {
+  const { settings, set, answer } = props;
+  const shown = Math.min(settings.shown, answer.traces.length - 1);
+  const survey = answer.traces[shown];
+  const place = placeOf(survey, settings);
+  const [chosen, choose] = useState(0);
+  const finding = survey.findings[chosen] ?? survey.findings[0];
+  const panel = { ...props, survey, place, finding };
+  const Panel = PANELS[settings.view];
+  const t = rowOf(survey, place, settings.loss_step) ? settings.loss_step : -1;
+
+  /** A row of buttons, left out where there is nothing to choose. */
+  const picker = (name: string, labels: string[], index: number, pick: (index: number) => void) =>
+    labels.length > 1 && (
+      <Choice
+        name={name}
+        options={{ ...labels } as unknown as Record<string, string>}
+        value={`${index}`}
+        onChange={(key) => pick(+key)}
+      />
+    );
+  const distinct = <T,>(values: T[]) => [...new Set(values)];
+  const states = distinct(survey.places.map(({ state }) => state)).slice(
+    0,
+    2,
+  ) as InspectorSettings["state"][];
+
+  return (
+    <>
+      <p class="about">
+        <b>{survey.summary}</b>
+        <br />
+        {agreementOf(survey)}
+      </p>
+      <div class="pickers">
+        {picker(
+          "trace",
+          answer.traces.map(({ name }) => name),
+          shown,
+          (shown) => set({ shown }),
+        )}
+        {picker(
+          "layer",
+          distinct(survey.places.map(({ layer }) => `${layer}`)),
+          place.layer,
+          (layer) => set({ layer }),
+        )}
+        {picker(
+          "direction",
+          ["forward", "reverse"].slice(0, survey.lags.length),
+          +place.reverse,
+          (way) => set({ reverse: way > 0 }),
+        )}
+        {picker("state", states, states.indexOf(place.state as "h"), (index) =>
+          set({ state: states[index] }),
+        )}
+      </div>
+      {place.flow && (
+        <Slider
+          style="main window"
+          name="Step t of the loss"
+          label={
+            <>
+              loss at <i>t</i>
+            </>
+          }
+          value={t}
+          mixed={t < 0 ? "all" : undefined}
+          scale={linearScale([-1, survey.steps - 1], 0)}
+          onChange={(loss_step) => set({ loss_step })}
+        />
+      )}
+      <h4>
+        <b class="measured">
+          ‖d<i>L</i>
+          {t >= 0 && <sub>{t}</sub>}/d<i>{place.state}</i>
+          <sub>k</sub>‖
+        </b>
+        <span>
+          {t >= 0 ? "over the whole batch" : `median and range of ${count(survey.batch, "sample")}`}
+        </span>
+      </h4>
+      <Profile {...panel} />
+      <div class="pickers">
+        <Choice
+          bare
+          name="View"
+          options={VIEWS}
+          value={settings.view}
+          onChange={(view) => set({ view })}
+        />
+      </div>
+      <Panel key={finding?.kind} {...panel} />
+      {finding && (
+        <fieldset class="scenes findings" aria-label="Findings">
+          <span class="name">Show the evidence:</span>
+          {survey.findings.map((one, index) => (
+            <button
+              key={one.message}
+              type="button"
+              aria-pressed={one === finding}
+              onClick={() => {
+                choose(index);
+                set(evidenceOf(one));
+              }}
+            >
+              {one.kind}
+              {one.reverse && " (reverse)"}
+            </button>
+          ))}
+        </fieldset>
+      )}
+      <Footer
+        verdict={
+          finding
+            ? {
+                word: finding.kind.replace(/^./, (first) => first.toUpperCase()),
+                tone: "bad",
+                sentence: finding.message,
+              }
+            : HEALTHY
+        }
+        summary={
+          survey.bin > 1
+            ? `Curves are binned: the largest of each ${survey.bin} steps`
+            : "Steps count from 0"
+        }
+      />
+    </>
+  );
+}
+
+// All but the choice of sample is in the engine's result, so there is no twin.
+export default defineWidget({ traits: inspectorTraits, twin: () => null, View, styles });

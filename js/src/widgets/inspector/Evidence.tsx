@@ -1,0 +1,176 @@
+/** The four lower panels. */
+
+import { useState } from "preact/hooks";
+import { DECADES, opacity } from "../../charts/Heatmap";
+import { fixed, magnitude, whole } from "../../charts/numbers";
+import { Choice } from "../../controls/Choice";
+import { Curves, marginOf } from "./Curves";
+import { Grid } from "./Grid";
+import type { PanelProps } from "./panel";
+import { largest } from "./survey";
+
+const HEIGHT = 200;
+const Absent = ({ why }: { why: string }) => <p class="absent">{why}</p>;
+const room = ({ width, narrow }: PanelProps) =>
+  width - marginOf(narrow).left - marginOf(narrow).right;
+const indent = { marginLeft: `${marginOf(false).left}px` };
+
+export function MapPanel(props: PanelProps) {
+  const { survey, place, settings, set } = props;
+  if (!place.flow) return <Absent why={survey.too_large ?? ""} />;
+  const { steps: count, map_bin: bin } = survey;
+  const peak = largest(place.flow);
+  return (
+    <>
+      <p class="caption">
+        Each row is one loss’s gradient: click to follow it.{" "}
+        {peak > -Infinity &&
+          `Full blue is ${magnitude(peak)}, the palest is ${magnitude(peak - DECADES)} or less, and blank is 0. `}
+        {bin > 1 && `Binned: the largest of each ${bin}×${bin}.`}
+      </p>
+      <div style={indent}>
+        <Grid
+          name="The gradient of each loss at each step"
+          x={{ name: "k", title: "step k", count, bin }}
+          y={{ name: "t", title: "step t of the loss", count, bin }}
+          values={place.flow}
+          width={room(props)}
+          height={HEIGHT}
+          shade={(value) =>
+            Number.isNaN(value)
+              ? ["alarm", 0.7]
+              : ["measured", value > -Infinity ? opacity(peak - value) : 0]
+          }
+          format={magnitude}
+          picked={settings.loss_step}
+          onPick={(loss_step) => set({ loss_step })}
+        />
+      </div>
+    </>
+  );
+}
+
+export function LagPanel({ answer, survey, place, finding, width, narrow, dragging }: PanelProps) {
+  const series = answer.traces.map((one) => ({
+    label: answer.traces.length > 1 ? one.name : "factor",
+    style: one === survey ? "measured" : "contrast thin",
+    values: one.lags[+place.reverse] ?? one.lags[0],
+    stride: one.bin,
+  }));
+  return (
+    <>
+      <p class="caption">
+        How the {place.reverse ? "first" : "last"} loss’s gradient changes as it travels, in
+        whichever layer keeps most of it. The median over the batch.
+      </p>
+      <Curves
+        {...{ width, narrow, dragging, series }}
+        name="The gradient against the lag"
+        height={HEIGHT + 38}
+        xName="lag"
+        xTitle="lag: steps from the loss"
+        last={Math.max(...series.map(({ values, stride }) => (values.length - 1) * stride))}
+        mark={
+          finding?.horizon != null
+            ? { at: finding.horizon, text: `horizon ${finding.horizon}`, style: "alarm" }
+            : null
+        }
+      />
+    </>
+  );
+}
+
+export function GatesPanel(props: PanelProps) {
+  const { survey, place, settings, finding } = props;
+  const [chosen, choose] = useState(finding?.kind === "saturated" ? "candidate" : "");
+  const gates = survey.gates[place.layer * survey.lags.length + +place.reverse];
+  if (!gates) return <Absent why="This cell has no gates or tanh that the engine can see." />;
+  const names = Object.keys(gates.values);
+  const name = names.includes(chosen) ? chosen : names[0];
+  return (
+    <>
+      <div class="caption top">
+        <Choice
+          bare
+          name="Gate"
+          options={Object.fromEntries(names.map((one) => [one, one]))}
+          value={name}
+          onChange={choose}
+        />
+        <span>
+          Sample {settings.sample}.{" "}
+          {name === "candidate" ? "Blue is +1 and grey is −1." : "Full orange is open."}{" "}
+          {gates.bin * gates.unit_bin > 1 && `Binned: means of ${gates.unit_bin}×${gates.bin}.`}
+        </span>
+      </div>
+      <div style={indent}>
+        <Grid
+          name={`The ${name} values by unit and step`}
+          x={{ name: "k", title: "step k", count: survey.steps, bin: gates.bin }}
+          y={{ name: "unit", title: "unit", count: gates.units, bin: gates.unit_bin }}
+          values={gates.values[name]}
+          width={room(props)}
+          height={HEIGHT}
+          shade={(value) =>
+            Number.isNaN(value)
+              ? survey.length < survey.steps
+                ? ["contrast", 0.2]
+                : ["alarm", 0.7]
+              : [
+                  name !== "candidate" ? "theory" : value > 0 ? "measured" : "contrast",
+                  Math.abs(value),
+                ]
+          }
+          format={(value) =>
+            Number.isNaN(value) && survey.length < survey.steps ? "padding" : fixed(value, 3)
+          }
+        />
+      </div>
+    </>
+  );
+}
+
+export function TruncationPanel({ answer, survey, width, narrow, dragging }: PanelProps) {
+  const { truncation, steps, bin: stride } = survey;
+  if (!truncation)
+    return (
+      <Absent why={survey.too_large ?? "Truncation is not defined for a bidirectional module."} />
+    );
+  const { enough, state_values } = truncation;
+  const others = answer.traces.flatMap((one) =>
+    one !== survey && one.truncation
+      ? [
+          {
+            label: one.name,
+            style: "contrast thin",
+            values: one.truncation.sliding,
+            stride: one.bin,
+          },
+        ]
+      : [],
+  );
+  const series = [
+    ...others,
+    { label: "chunked", style: "measured thin", values: truncation.chunked, start: 1, stride },
+    { label: "sliding", style: "measured", values: truncation.sliding, stride },
+  ];
+  return (
+    <>
+      <p class="caption">
+        The truncated gradient’s relative error.{" "}
+        {enough !== null &&
+          `A sliding window of ${enough} keeps it within 5%, and holds ${whole((enough + 1) * state_values)} of ${whole(steps * state_values)} state values.`}
+      </p>
+      <Curves
+        {...{ width, narrow, dragging, series }}
+        name="The error against the window"
+        height={HEIGHT + 38}
+        xName="K"
+        xTitle="window K"
+        last={Math.max(...answer.traces.map((one) => one.steps))}
+        floor={-7}
+        mark={enough === null ? null : { at: enough, text: `K = ${enough}`, style: "window" }}
+      />
+    </>
+  );
+}
