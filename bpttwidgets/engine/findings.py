@@ -36,6 +36,9 @@ class Finding:
 def find(losses: Losses, lags: list[LagProfile]) -> list[Finding]:
     if broken := _non_finite(losses):
         return [broken]
+    if not losses.fed.any():
+        cause = "Look for a mask, a factor of 0 or a flat region in the loss."
+        return [Finding("cut", f"The gradient is exactly zero wherever it enters. {cause}")]
     checks = (_cut(losses), _padding_readout(losses), _unused_direction(losses), _saturated(losses))
     by_lag = (_by_lag(profile, bool(losses.stack.layers[0].cuts)) for profile in lags)
     return [finding for check in (*checks, *by_lag) for finding in check]
@@ -94,7 +97,7 @@ def _cut(losses: Losses) -> Iterator[Finding]:
 
 
 def _padding_readout(losses: Losses) -> Iterator[Finding]:
-    """Padding is one input vector that ends some sequences, not all, and occurs nowhere else."""
+    """Padding is one input vector that ends sequences at different steps, and is nowhere else."""
     stack, x = losses.stack, losses.stack.layers[0].inputs
     if x is None or stack.layers[0].valid is not None or stack.steps < 2:
         return
@@ -102,7 +105,7 @@ def _padding_readout(losses: Losses) -> Iterator[Finding]:
     for vector in (torch.zeros_like(x[0, 0]), *repeated):
         padding = (x == vector).all(-1)
         only_trailing = (padding[1:] >= padding[:-1]).all() and not padding[0].any()
-        if not only_trailing or padding[-1].all():
+        if not only_trailing or len(padding.sum(0).unique()) == 1:
             continue
         fed = losses.fed.view(stack.steps, -1, stack.batch).any(1)
         if len(places := (fed & padding).nonzero()):
@@ -182,7 +185,7 @@ def _by_lag(profile: LagProfile, detached: bool) -> Iterator[Finding]:
     elif 0 < len(alive) < len(sizes) and not detached:
         message = (
             f"{subject} is exactly zero from {len(alive)} steps back, in most samples. Look for "
-            "ReLU units that are all off, or recurrent weights of zero."
+            "a mask that resets the state, ReLU units that are all off, or weights of zero."
         )
         yield Finding("cut", message, reverse=reverse, horizon=len(alive))
 

@@ -21,12 +21,16 @@ def lag_profiles(losses: Losses) -> list[LagProfile]:
     stack, profiles = losses.stack, []
     steps = torch.arange(stack.steps, device=stack.like.device)[:, None]
     entering = losses.entering.plain(stack.like.dtype).unflatten(1, (stack.depth, -1, stack.batch))
+    last_cut = torch.zeros_like(steps)
+    cuts = list(stack.layers[0].cuts)
+    last_cut[cuts] = steps[cuts]
+    ways_to_go = steps - last_cut.cummax(0).values, stack.steps - 1 - steps
     for way in range(stack.directions):
         own = entering[:, :, way]  # (T, layers, B, width)
         fed = own.ne(0).any(3).any(1)
         if not fed.any():
             continue
-        start = torch.where(fed, steps, stack.steps).amin(0) if way else (fed * steps).amax(0)
+        start = (fed * (1 + ways_to_go[way])).argmax(0)
         alone = torch.zeros_like(entering)
         alone[:, :, way] = own * (steps == start)[:, None, :, None]
         rows = Losses(stack, alone.flatten(1, 3)).totals()

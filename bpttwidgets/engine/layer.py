@@ -31,8 +31,9 @@ class Layer(ABC):
     def back(self, k: int, lanes: Scaled) -> Step:
         """Take the gradient of the state after step k back through that step."""
 
+    @abstractmethod
     def gates(self) -> dict[str, Tensor]:
-        return {}
+        """(T, B, H) for each gate that is known."""
 
     @property
     def like(self) -> Tensor:

@@ -27,7 +27,7 @@ def pair_products(trace: "Trace") -> int:
 def report(trace: "Trace") -> str:
     lines = [f"{finding.kind}: {finding.message}" for finding in trace.findings()]
     lines = lines or ["No findings."]
-    if pair_products(trace) <= QUICK:
+    if pair_products(trace) <= QUICK and trace.profile().isfinite().any():
         # Where truncation is not defined, or is too large, there is just nothing to add.
         with suppress(ValueError, NotImplementedError):
             window, _, memory, full = trace.smallest_window(0.05)

@@ -20,8 +20,13 @@ class Stepwise(Layer):
 
     results: Sequence[Sequence[Tensor]]
     leaves: Sequence[Sequence[Tensor]]
+    axes: Sequence[int]  # the batch's axis in each result: 0 or 1
+    known_gates: dict[str, Tensor]
     parameters: Sequence[Tensor]
     initial: Sequence[Tensor | None]  # what the first step got for each result, if that is known
+
+    def gates(self) -> dict[str, Tensor]:
+        return self.known_gates
 
     @property
     def width(self) -> int:
@@ -33,8 +38,8 @@ class Stepwise(Layer):
         results = self.results[k]
         parts = lanes.at(top).split([result.numel() // self.batch for result in results], -1)
         seeds = [
-            part.reshape(-1, *result.shape).to(result.dtype)
-            for part, result in zip(parts, results, strict=True)
+            _from_rows(part, result, axis)
+            for part, result, axis in zip(parts, results, self.axes, strict=True)
         ]
         previous = self.leaves[k - 1]
         if k == 0:
@@ -45,16 +50,26 @@ class Stepwise(Layer):
         groups = (results, previous, self.parameters)
         found = iter(_batched_gradients(results, [t for group in groups for t in group], seeds))
 
-        def gather(group: Sequence[Tensor], rows: int) -> Scaled:
-            shape = (*top.shape[:-2], rows, -1)
-            parts = [next(found).reshape(shape) for _ in group]
-            values = torch.cat(parts, -1).to(top.dtype)
-            return Scaled(values, top.expand(*shape[:-1], 1))
+        def gather(group: Sequence[Tensor], axes: Sequence[int], rows: int) -> Scaled:
+            parts = [
+                next(found).reshape(-1, *tensor.shape or [1]).transpose(1, 1 + axis)
+                for tensor, axis in zip(group, axes, strict=True)
+            ]
+            values = torch.cat([part.reshape(*top.shape[:-2], rows, -1) for part in parts], -1)
+            return Scaled(values.to(top.dtype), top.expand(*top.shape[:-2], rows, 1))
 
-        state, earlier = gather(results, self.batch), gather(results, self.batch)
+        state, earlier = (gather(results, self.axes, self.batch) for _ in range(2))
+        delta = gather(self.parameters, [0] * len(self.parameters), 1)
         if k == 0 and any(part is None for part in self.initial[: len(self.after)]):
             earlier.values.fill_(torch.nan)
-        return Step(k, state, gather(self.parameters, 1), earlier.normalised())
+        return Step(k, state, delta, earlier.normalised())
+
+
+def _from_rows(rows: Tensor, result: Tensor, axis: int) -> Tensor:
+    """Lanes of (B, n) rows, each in the shape of `result`."""
+    if axis:
+        return rows.reshape(-1, *result.transpose(0, 1).shape).transpose(1, 2).to(result.dtype)
+    return rows.reshape(-1, *result.shape).to(result.dtype)
 
 
 def _batched_gradients(

@@ -11,16 +11,17 @@ import torch
 from torch import Tensor, nn
 
 from bpttwidgets.engine import jacobian, truncation
-from bpttwidgets.engine.blocks import Block, Entry, blocks
+from bpttwidgets.engine.agreement import Agreement, agreement
 from bpttwidgets.engine.capture import capture
 from bpttwidgets.engine.capture.modules import find_module
 from bpttwidgets.engine.capture.recording import Recording
 from bpttwidgets.engine.findings import Finding, find
 from bpttwidgets.engine.lags import LagProfile, lag_profiles
 from bpttwidgets.engine.limits import check_paired, check_truncation
+from bpttwidgets.engine.pairs import by_pair
 from bpttwidgets.engine.report import report, summary
 from bpttwidgets.engine.scaled import Scaled
-from bpttwidgets.engine.terms import sum_terms, term_norms
+from bpttwidgets.engine.terms import term_norms
 from bpttwidgets.engine.truncation import SCHEMES, SMALLEST_WINDOW, Scheme, Truncation
 
 P = ParamSpec("P")
@@ -63,13 +64,6 @@ class Window(NamedTuple):
     """The number of state values that it holds at once."""
     full_memory: int
     """The number that full BPTT holds."""
-
-
-class Agreement(NamedTuple):
-    """The engine's distance from PyTorch's own operation and autograd, relative to their size."""
-
-    output: float
-    gradients: float
 
 
 def _full_precision(
@@ -166,7 +160,7 @@ class Trace:
         """(T, T): entry [t, k] is log10 ‖dL_t/dh_k‖, and -inf where L_t does not reach step k."""
         where = self._where(layer, reverse, state)
         check_paired("flow", self.steps)
-        return self._by_pair("state", where, lambda block: _batch_norms(block.rows))
+        return by_pair(self._losses, "state", lambda block: _batch_norms(block.rows), where)
 
     @_full_precision
     def contributions(self, name: str | None = None) -> Tensor:
@@ -178,7 +172,7 @@ class Trace:
             raise ValueError(f"name must be one of {list(self._parameters)}, not {name!r}")
         check_paired("contributions", self.steps)
         chosen = self._parameters.values() if name is None else [self._parameters[name]]
-        return self._by_pair("delta", (slice(None),) * 2, lambda block: term_norms(chosen, block))
+        return by_pair(self._losses, "delta", lambda block: term_norms(chosen, block))
 
     @_full_precision
     def jacobian_norms(self, sample: int = 0) -> Tensor:
@@ -210,12 +204,10 @@ class Trace:
     def gates(self, *, layer: int = -1, reverse: bool = False) -> dict[str, Tensor]:
         """(T, B, H) for each gate by name, and for the "candidate" tanh; NaN on packed padding."""
         chosen = self._stack.layers[self._index(layer, reverse)]
-        valid = (
-            self._stack.like.new_ones((), dtype=torch.bool)
-            if chosen.valid is None
-            else chosen.valid
-        )
-        return {name: g.where(valid, math.nan).to(self.dtype) for name, g in chosen.gates().items()}
+        gates = {name: gate.to(self.dtype, copy=True) for name, gate in chosen.gates().items()}
+        if chosen.valid is None:
+            return gates
+        return {name: gate.where(chosen.valid, math.nan) for name, gate in gates.items()}
 
     @_full_precision
     def lag_profile(self, *, reverse: bool = False) -> Tensor:
@@ -239,19 +231,7 @@ class Trace:
 
         None for a cell that autograd itself differentiates.
         """
-        if self._recording.replay is None:
-            return None
-        output, expected = self._recording.replay()
-        top = self._stack.layers[-self._stack.directions :]
-        ours = torch.cat(
-            [one.like if one.valid is None else one.like * one.valid for one in top], -1
-        )
-        deltas = (Entry(step.k, 0, step.delta) for step in self._losses.together())
-        found = torch.cat(
-            [row.plain(torch.float64) for row in sum_terms(self._parameters, deltas, 1).values()], 1
-        )
-        theirs = torch.cat([expected[name].flatten() for name in self._parameters])
-        return Agreement(_distance(ours, output), _distance(found, theirs))
+        return agreement(self._recording)
 
     @cached_property
     def _totals(self) -> Scaled:
@@ -277,31 +257,6 @@ class Trace:
                 f"{question} is not defined for a bidirectional module, "
                 "whose state at one step depends on both ends of the sequence"
             )
-
-    def _by_pair(
-        self, of: str, where: tuple[slice, slice], measure: Callable[[Block], Scaled]
-    ) -> Tensor:
-        """Measure each loss's "state" gradient or "delta" at each step, laid out by (t, k)."""
-        steps = self.steps
-        # Twice the rows, so that a skewed view, in which row `lag` is a diagonal, stays inside.
-        table = torch.full((2 * steps, steps), -math.inf, dtype=torch.float64, device=self.device)
-        if self.bidirectional:
-            for pair in self._losses.both_ways():
-                block = pair[of == "delta"]
-                table[block.slots] = measure(block._replace(rows=block.rows.part(*where))).log10()
-        else:
-            diagonals = table.as_strided((steps, steps), (steps, steps + 1))
-            by_lag = (
-                Entry(s.k, lag, getattr(s, of).part(*where)) for lag, s in self._losses.apart()
-            )
-            for block in blocks(by_lag, steps):
-                diagonals[block.slots, block.steps] = measure(block).log10()
-        return table[:steps].clone()
-
-
-def _distance(ours: Tensor, theirs: Tensor) -> float:
-    gap = (ours.double() - theirs).abs().max()
-    return (gap / theirs.abs().max()).item() if gap else 0.0
 
 
 def _batch_norms(rows: Scaled) -> Scaled:

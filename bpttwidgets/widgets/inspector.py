@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from torch.utils._pytree import tree_map_only
 from traitlets import TraitType, validate
 
 from bpttwidgets.engine.trace import Trace
@@ -42,7 +43,7 @@ class _Labels(TraitType[tuple[tuple[str, ...], ...] | None, Any]):
     default_value = None
 
     def validate(self, obj: Any, value: Any) -> tuple[tuple[str, ...], ...] | None:
-        value = value.tolist() if isinstance(value, torch.Tensor | np.ndarray) else value
+        value = tree_map_only((torch.Tensor, np.ndarray), lambda array: array.tolist(), value)
         if value is None:
             return None
         if not isinstance(value, Sequence):
@@ -124,6 +125,8 @@ def _labels_of(
 ) -> tuple[str, ...] | None:
     if labels is None:
         return None
+    if len(labels) == 1 and len(labels[0]) == trace.batch != trace.steps:
+        labels = tuple(map(tuple, labels[0]))  # one string for each sample
     if len(labels) not in (1, trace.batch):
         raise SettingError(f"labels has {len(labels)} lists, but the batch has {trace.batch}")
     row = labels[sample % len(labels)]

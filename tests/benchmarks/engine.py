@@ -12,7 +12,7 @@ from torch import nn
 
 import bpttwidgets as bw
 
-SIZES = [(50, 1, 16), (173, 5, 37), (400, 16, 128)]  # T, B, H; the input is H wide too
+SIZES = [(50, 1, 16), (173, 5, 37), (300, 16, 96)]  # T, B, H; the input is H wide too
 CELLS = {nn.RNN: nn.RNNCell, nn.GRU: nn.GRUCell, nn.LSTM: nn.LSTMCell}
 
 

@@ -7,6 +7,7 @@ import pytest
 import torch
 from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.checkpoint import checkpoint
 
 import bpttwidgets as bw
 from bpttwidgets.engine import lanes
@@ -214,3 +215,69 @@ def test_the_host_reads_no_more_values_for_a_longer_sequence():
             trace.truncation(), trace.truncation("chunked"), trace.jacobian_norms()
         counts.append(reads.count)
     assert counts[0] == counts[1] > 0
+
+
+class Untidy(nn.Module):
+    """Changes all that it can on its way forward."""
+
+    def __init__(self):
+        super().__init__()
+        self.gru = self.alias = nn.GRU(2, 3)
+        self.norm, self.count, self.log = nn.BatchNorm1d(3), torch.zeros(()), []
+        self.register_buffer("state", None)
+
+    def forward(self, x):
+        self.gru.weight_hh_l0.data.clamp_(-0.01, 0.01)
+        output, state = self.alias(x, self.state)
+        self.state = state.detach()
+        self.count += 1
+        self.log.append(state)
+        self.register_buffer("extra", x)
+        return output.flatten(0, 1)
+
+
+def test_a_model_that_changes_itself_is_left_as_it_was():
+    model = Untidy()
+    parameters, before = list(model.parameters()), copy.deepcopy(model.state_dict())
+    bw.trace(model, X, loss=lambda output: model.norm(output).sin().sum())
+    assert list(map(id, model.parameters())) == list(map(id, parameters))
+    torch.testing.assert_close(model.state_dict(), before, rtol=0, atol=0)
+    assert (model.count, model.log, model.state) == (0, [], None)
+    model(X).sum().backward()
+    assert parameters[1].grad is not None
+
+
+def test_a_penalty_on_weights_that_the_loss_holds_itself():
+    rnn = nn.RNN(2, 3)
+    weight = rnn.weight_hh_l0
+    plain = bw.trace(rnn, X, loss=total).gradients()["weight_hh_l0"]
+    penalised = bw.trace(rnn, X, loss=lambda r: total(r) + weight.sum()).gradients()
+    assert_close(penalised["weight_hh_l0"], plain + 1, 1e-6)
+
+
+def test_a_state_carried_over_from_training():
+    gru = nn.GRU(2, 3)
+    output, state = gru(X)
+    output.sum().backward()
+    carried, detached = (bw.trace(gru, X, h, loss=total) for h in (state, state.detach()))
+    assert torch.equal(flat(carried.gradients()), flat(detached.gradients()))
+
+
+def test_an_input_that_autocast_narrowed():
+    model = nn.Sequential(nn.Linear(2, 2), nn.LSTM(2, 3))
+    with torch.autocast("cpu"):
+        assert max(bw.trace(model, X, loss=total).agreement()) < 1e-5
+
+
+class Checkpointed(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.gru = nn.GRU(2, 3)
+
+    def forward(self, x):
+        return checkpoint(lambda x: self.gru(x)[0].tanh(), x, use_reentrant=False)
+
+
+def test_checkpointing_is_refused_by_name():
+    with pytest.raises(NotImplementedError, match="checkpointing"):
+        bw.trace(Checkpointed(), X, loss=torch.sum)

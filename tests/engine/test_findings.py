@@ -78,6 +78,10 @@ def test_a_dead_relu_is_a_cut():
     assert (finding.kind, finding.horizon) == ("cut", 4)
 
 
+def test_a_loss_that_sends_no_gradient_is_a_cut():
+    assert kinds(bw.trace(halving(), ONES, loss=lambda result: 0 * every(result))) == ["cut"]
+
+
 def test_the_first_non_finite_value_is_placed():
     lstm, x = nn.LSTM(2, 3, num_layers=2), torch.randn(9, 4, 2)
     x[6, 1, 0], x[3, 2, 1] = math.inf, math.nan
@@ -124,7 +128,11 @@ def test_reading_out_on_padding():
 
 @pytest.mark.parametrize(
     ("tokens", "expected"),
-    [([[1, 2, 0, 0], [3, 1, 2, 4]], ["padding-readout"]), ([[1, 2, 0, 0], [3, 0, 2, 4]], [])],
+    [
+        ([[1, 2, 0, 0], [3, 1, 2, 4]], ["padding-readout"]),
+        ([[1, 2, 0, 0], [3, 1, 2, 0]], ["padding-readout"]),
+        ([[1, 2, 0, 0], [3, 0, 2, 4]], []),
+    ],
 )
 def test_a_padding_token_is_one_that_occurs_nowhere_else(tokens, expected):
     model = nn.Sequential(nn.Embedding(5, 2), nn.GRU(2, 3, batch_first=True))

@@ -159,3 +159,90 @@ def test_a_skip_through_time_is_refused():
     with pytest.raises(NotImplementedError, match=r"call 2 .* before the previous one"):
         bw.trace(model, torch.ones(4, 1, 1), loss=torch.sum, module="cell")
     assert not model.cell._forward_hooks
+
+
+class Stepper(nn.Module):
+    """Runs `step(cell, x_t, t, state)` over a sequence, and returns the last state."""
+
+    def __init__(self, cell, step):
+        super().__init__()
+        self.cell, self.step = cell.double(), step
+
+    def forward(self, x):
+        state = None
+        for t, x_t in enumerate(x):
+            state = self.step(self.cell, x_t, t, state)
+        return parts(state)[0]
+
+
+def against_autograd(model, x):
+    trace = bw.trace(model, x, loss=loss, module="cell")
+    loss(model(x)).backward()
+    expected = {name: p.grad for name, p in model.cell.named_parameters()}
+    assert_close(flat(trace.gradients()), flat(expected))
+    return trace
+
+
+X = torch.randn(6, 3, 2, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
+
+
+def test_a_detach_in_place_is_a_cut():
+    model = Stepper(nn.GRUCell(2, 4), lambda cell, x, t, h: cell(x, h.detach_() if t == 3 else h))
+    assert against_autograd(model, X).cuts == (3,)
+
+
+class OneStep(nn.Module):
+    """A decoder's step, as sequence-to-sequence tutorials write it."""
+
+    def __init__(self):
+        super().__init__()
+        self.gru = nn.GRU(2, 4, num_layers=2)
+
+    def forward(self, x, h):
+        y, h = self.gru(x[None], h)
+        return y[0], h
+
+
+def test_a_cell_that_wraps_a_fused_module():
+    model = Stepper(OneStep(), lambda cell, x, t, state: cell(x, state and state[1]))
+    trace = against_autograd(model, X)
+    assert (trace.batch, trace.hidden) == (3, 2 * 4)
+    assert trace.flow()[-1, :-1].isfinite().all()
+
+
+class Keeper(nn.Module):
+    """Keeps a state on itself, beside any that it is given."""
+
+    def __init__(self):
+        super().__init__()
+        self.mix, self.kept = nn.Linear(2, 2), 0
+
+    def forward(self, x, h=None):
+        self.kept = self.mix(x + self.kept).tanh()
+        return self.kept * (1 if h is None else h)
+
+
+@pytest.mark.parametrize("step", [lambda c, x, t, h: c(x), lambda c, x, t, h: c(x, h)])
+def test_a_hidden_state_is_refused(step):
+    with pytest.raises(NotImplementedError, match="kept on the cell"):
+        bw.trace(Stepper(Keeper(), step), X, loss=loss, module="cell")
+
+
+def test_pytorchs_cells_keep_their_findings_when_autograd_takes_the_steps():
+    model = Stepper(nn.GRUCell(2, 4), lambda cell, x, t, h: 1 * cell(x, h))
+    assert "saturated" in [f.kind for f in bw.trace(model, 300 * X, loss=loss).findings()]
+    (finding,) = bw.trace(model, X.index_fill(0, torch.tensor(2), math.nan), loss=loss).findings()
+    assert (finding.step, "The input" in finding.message) == (2, True)
+
+
+def test_a_short_last_chunk_does_not_hide_an_explosion():
+    cell, outputs = nn.RNNCell(2, 1, nonlinearity="relu"), []
+    cell.weight_hh.data.fill_(1.5)
+    cell.bias_hh.data.fill_(9)
+
+    def step(cell, x, t, h):
+        outputs.append(cell(x, h.detach() if t == 28 else h))
+        return outputs[-1]
+
+    trace = bw.trace(Stepper(cell, step), X.repeat(5, 1, 1), loss=lambda _: sum(outputs).sum())
+    assert [finding.kind for finding in trace.findings()] == ["cut", "exploding"]

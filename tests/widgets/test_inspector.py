@@ -63,7 +63,7 @@ def test_a_long_trace_is_binned_and_says_what_is_left_out():
     [
         ({"traces": nn.GRU(2, 4)}, "traces must be a Trace"),
         ({"traces": {}}, "1 to 8"),
-        ({"labels": "abc"}, "3 entries, but the trace has 6 steps"),
+        ({"labels": "abcd"}, "4 entries, but the trace has 6 steps"),
         ({"labels": [list("abcdef")] * 2}, "2 lists, but the batch has 3"),
         ({"labels": 7}, "labels must be"),
         ({"sample": 3}, "sample must be from 0 to 2"),
@@ -86,3 +86,5 @@ def test_traces_labels_and_sample_can_be_changed():
     inspector.labels = torch.arange(6).view(3, 2)
     inspector.sample = 1
     assert inspector.result["labels"] == ["2", "3"]
+    inspector.labels = ["ab", "cd", "ef"]
+    assert inspector.result["labels"] == ["c", "d"]

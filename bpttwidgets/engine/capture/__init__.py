@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-import torch
-from torch import Tensor, nn
+from torch import Tensor, autocast, nn
+from torch.utils._pytree import tree_map_only
+from torch.utils.checkpoint import CheckpointError
 
 from bpttwidgets.engine.capture.fused import FusedCall
 from bpttwidgets.engine.capture.loop import CellCalls
-from bpttwidgets.engine.capture.recording import Recording
+from bpttwidgets.engine.capture.recording import Loss, Recording
 from bpttwidgets.engine.capture.sandbox import sandbox
 
 
@@ -16,33 +17,36 @@ def capture(
     model: nn.Module, inputs: tuple[Any, ...], loss: Callable[[Any], Tensor], module: nn.Module
 ) -> Recording:
     """Record `module`'s steps, and ask autograd for the gradient that enters at its results."""
-    with sandbox(model) as stand_ins:
-        # The module runs on copies, which autograd can follow even if the weights are frozen.
-        own = {name: _differentiable(weight) for name, weight in module.named_parameters()}
-        copies = {name: weight.clone() for name, weight in own.items()}
-        path = next(name for name, sub in model.named_modules() if sub is module)
-        stand_ins |= {f"{path}.{name}".lstrip("."): copy for name, copy in copies.items()}
-        watcher = (
-            FusedCall(module, own)
-            if isinstance(module, nn.RNNBase)
-            else CellCalls(module, own, copies)
-        )
+    originals = dict(module.named_parameters())
+    with sandbox(model):
+        # These are the sandbox's copies, so frozen weights can be thawed.
+        module.requires_grad_()
+        watcher = FusedCall(module) if isinstance(module, nn.RNNBase) else CellCalls(module)
         with watcher.watching():
-            output = torch.func.functional_call(model, stand_ins, inputs)
+            # A state that is carried over from training comes without its old graph.
+            output = model(*tree_map_only(Tensor, lambda x: x.detach().clone(), inputs))
         if not watcher.called:
-            raise ValueError(f"model(*inputs) never called the {type(module).__name__} to trace")
-        value = loss(output)
-        if not isinstance(value, Tensor):
-            raise TypeError(f"loss must return a scalar tensor, not {type(value).__name__}")
-        if value.numel() != 1:
             raise ValueError(
-                f"loss must return a scalar, not a tensor of shape {tuple(value.shape)}; "
-                "reduce it with .sum() or .mean()"
+                f"model(*inputs) never called the {type(module).__name__} to trace; "
+                "a cell must be called as cell(...), not as cell.forward(...)"
             )
-        with torch.autocast(value.device.type, enabled=False):
-            return watcher.finish(value)
+        value = _scalar(loss(output))
+        try:
+            with autocast(value.device.type, enabled=False):
+                return watcher.finish(Loss(value, watcher.own, originals))
+        except CheckpointError:
+            raise NotImplementedError(
+                "a recurrent module inside activation checkpointing cannot be traced; "
+                "turn checkpointing off for the trace"
+            ) from None
 
 
-def _differentiable(weight: Tensor) -> Tensor:
-    usable = weight.requires_grad and not weight.is_inference()
-    return weight if usable else weight.detach().clone().requires_grad_()
+def _scalar(value: object) -> Tensor:
+    if not isinstance(value, Tensor):
+        raise TypeError(f"loss must return a scalar tensor, not {type(value).__name__}")
+    if value.numel() != 1:
+        raise ValueError(
+            f"loss must return a scalar, not a tensor of shape {tuple(value.shape)}; "
+            "reduce it with .sum() or .mean()"
+        )
+    return value

@@ -7,18 +7,18 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_map_only
 
 from bpttwidgets.engine.capture.packing import Layout
 from bpttwidgets.engine.capture.recording import (
     Gradients,
+    Loss,
     Recording,
     depends_on,
-    differentiate,
     gradients,
     working_dtype,
 )
-from bpttwidgets.engine.capture.sandbox import snapshots, without_cudnn
+from bpttwidgets.engine.capture.rerun import Rerun
+from bpttwidgets.engine.capture.sandbox import snapshots
 from bpttwidgets.engine.cells import CELLS
 from bpttwidgets.engine.lanes import Losses
 from bpttwidgets.engine.stack import Stack
@@ -36,10 +36,10 @@ FUSED: dict[Callable[..., Any], str] = {
 class FusedCall(TorchFunctionMode):
     """Sees the call with the weights that are really used, and touches no module to do so."""
 
-    def __init__(self, module: nn.RNNBase, own: Mapping[str, Tensor]) -> None:
+    def __init__(self, module: nn.RNNBase) -> None:
         super().__init__()
-        self.module, self.own, self.called = module, own, False
-        self.reparametrised = set(own) != set(module._flat_weights_names)
+        self.module, self.own, self.called = module, dict(module.named_parameters()), False
+        self.reparametrised = set(self.own) != set(module._flat_weights_names)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -54,7 +54,7 @@ class FusedCall(TorchFunctionMode):
         kwargs: Mapping[str, Any] | None = None,
     ) -> Any:
         packed = func in FUSED and not isinstance(args[3], bool)
-        if func not in FUSED or args[2 + packed][0] is not self.module._flat_weights[0]:
+        if func not in FUSED or not self._is_own(args[2 + packed]):
             return func(*args, **(kwargs or {}))
         if self.called:
             raise NotImplementedError(
@@ -68,10 +68,13 @@ class FusedCall(TorchFunctionMode):
         self.layout = Layout.packed(self.module, args[1], x.device) if packed else Layout(args[-1])
         self.used = dict(zip(self.module._flat_weights_names, weights, strict=True))
         self.arguments = [x, *([hx] if isinstance(hx, Tensor) else hx)]
-        self.rerun = _Rerun(func, args, 2 + packed)
+        self.rerun = Rerun(func, args, 2 + packed)
         with torch.autocast(x.device.type, enabled=False):
             self.tapes = self._record(FUSED[func], dropout=args[5 + packed] * args[6 + packed])
         return self._answer(weights[0].dtype)
+
+    def _is_own(self, weights: Sequence[Tensor]) -> bool:
+        return list(map(id, weights)) == list(map(id, self.module._flat_weights))
 
     def _record(self, cell: str, dropout: float) -> list[Tape]:
         dtype = next(iter(self.used.values())).dtype
@@ -118,13 +121,13 @@ class FusedCall(TorchFunctionMode):
         output, *finals = (leaf.clone() for leaf in self.leaves)
         return self.layout.unpad(output), *map(self.layout.sorted, finals)
 
-    def finish(self, loss: Tensor) -> Recording:
+    def finish(self, loss: Loss) -> Recording:
         if depends_on(self.arguments, self.own):
             raise NotImplementedError(
                 "the recurrent module's input or initial state is computed from its own weights, "
                 "which cannot be traced"
             )
-        at_leaves, direct = differentiate(loss, self.leaves, self.own)
+        at_leaves, direct = loss.differentiate(self.leaves)
         stack, parameters = Stack(self.tapes), dict[str, Parameter]()
         suffixes = [suffix for layer in range(stack.depth) for suffix in self._suffixes(layer)]
         for index, (tape, suffix) in enumerate(zip(self.tapes, suffixes, strict=True)):
@@ -141,7 +144,7 @@ class FusedCall(TorchFunctionMode):
             found = gradients([*used.values()], [*own.values()], [of_used[name] for name in used])
             return {
                 name: sum(
-                    (g for g in (chained, direct[name]) if g is not None), torch.zeros_like(p)
+                    (g for g in (chained, direct.get(name)) if g is not None), torch.zeros_like(p)
                 )
                 for (name, p), chained in zip(own.items(), found, strict=True)
             }
@@ -163,24 +166,3 @@ def _entering(stack: Stack, at_leaves: Sequence[Tensor]) -> Tensor:
         last = 0 if layer.reverse else -1 if layer.valid is None else layer.valid.sum(0)[:, 0] - 1
         own[last, samples] += torch.cat([gradient[index] for gradient in at_finals], -1)
     return entering
-
-
-class _Rerun:
-    """A copy of the call's arguments and random state, to run PyTorch's own operation later."""
-
-    def __init__(self, func: Callable[..., Any], args: Sequence[Any], weights: int) -> None:
-        self.func, self.weights = func, weights
-        self.args = tree_map_only(Tensor, lambda tensor: tensor.detach().clone(), tuple(args))
-        self.device = args[0].device
-        self.random: Any = torch.cuda if self.device.type == "cuda" else torch
-        self.where = [self.device] if self.device.type == "cuda" else []
-        self.random_state = self.random.get_rng_state(*self.where)
-
-    def __call__(self, seeds: Sequence[Tensor]) -> tuple[Tensor, Sequence[Tensor]]:
-        with torch.inference_mode(False), torch.enable_grad(), torch.random.fork_rng(self.where):
-            self.random.set_rng_state(self.random_state, *self.where)
-            weights = [weight.requires_grad_() for weight in self.args[self.weights]]
-            x = self.args[0].to(weights[0].dtype)
-            with without_cudnn():
-                results = self.func(x, *self.args[1:])
-            return results[0].detach(), torch.autograd.grad(results, weights, seeds)

@@ -36,20 +36,27 @@ def gradients(
     return [next(found) if tensor.requires_grad else None for tensor in inputs]
 
 
-def differentiate(
-    loss: Tensor, leaves: Sequence[Tensor], parameters: Mapping[str, Tensor]
-) -> tuple[list[Tensor], dict[str, Tensor | None]]:
-    """The gradient at each leaf, and what reaches the parameters without passing the recurrence."""
-    found = gradients([loss], [*leaves, *parameters.values()])
-    if all(gradient is None for gradient in found[: len(leaves)]):
-        raise ValueError(
-            "the loss does not depend on the recurrent module's output; "
-            "look for a detach(), item() or no_grad() between them"
-        )
-    at_leaves = [
-        torch.zeros_like(x) if g is None else g for x, g in zip(leaves, found, strict=False)
-    ]
-    return at_leaves, dict(zip(parameters, found[len(leaves) :], strict=True))
+class Loss(NamedTuple):
+    value: Tensor
+    # A penalty may read the weights from the model, and get the copies, or hold the originals.
+    copies: Mapping[str, Tensor]
+    originals: Mapping[str, Tensor]
+
+    def differentiate(self, leaves: Sequence[Tensor]) -> tuple[list[Tensor], Gradients]:
+        """The gradient at each leaf, and what reaches the weights outside the recurrence."""
+        weights = [*self.copies.items(), *self.originals.items()]
+        found = gradients([self.value], [*leaves, *(weight for _, weight in weights)])
+        if all(gradient is None for gradient in found[: len(leaves)]):
+            raise ValueError(
+                "the loss does not depend on the recurrent module's output; look for a detach(), "
+                "item(), no_grad() or activation checkpoint between them"
+            )
+        direct: Gradients = {}
+        for (name, _), gradient in zip(weights, found[len(leaves) :], strict=True):
+            if gradient is not None:
+                direct[name] = direct.get(name, 0) + gradient
+        pairs = zip(leaves, found, strict=False)
+        return [torch.zeros_like(leaf) if g is None else g for leaf, g in pairs], direct
 
 
 def depends_on(tensors: Sequence[Tensor], parameters: Mapping[str, Tensor]) -> bool:

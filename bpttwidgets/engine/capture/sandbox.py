@@ -1,5 +1,6 @@
 """Run a user's code with gradients on, and leave no mark."""
 
+import copy
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,9 +15,11 @@ from torch.utils._pytree import tree_map_only
 
 
 @contextmanager
-def sandbox(model: nn.Module) -> Iterator[dict[str, Tensor]]:
-    """Yields copies for `functional_call`, of the tensors that a forward pass changes in place."""
-    tensors = chain(model.parameters(), model.buffers())
+def sandbox(model: nn.Module) -> Iterator[None]:
+    """Inside, the model holds copies of all its tensors. Afterwards it is as it was."""
+    tensors = list(chain(model.parameters(), model.buffers()))
+    if any(map(nn.parameter.is_lazy, tensors)):
+        raise ValueError("the model has lazy modules; call it once before tracing it")
     gpus = {tensor.device.index for tensor in tensors if tensor.is_cuda}
     with ExitStack() as undo:
         undo.enter_context(torch.inference_mode(False))
@@ -24,23 +27,42 @@ def sandbox(model: nn.Module) -> Iterator[dict[str, Tensor]]:
         undo.enter_context(torch.random.fork_rng(devices=gpus))
         undo.callback(random.setstate, random.getstate())
         undo.callback(np.random.set_state, np.random.get_state())
-        # Autocast would keep copies of the weights that belong to this run's graph.
+        # Autocast would keep casts of the copies.
         undo.callback(torch.clear_autocast_cache)
+
+        copies: dict[int, Tensor] = {}  # so that what is tied stays tied
         for module in model.modules():
-            undo.callback(_restore, module, dict(vars(module)))
-
-        copies = {name: buffer.clone() for name, buffer in model.named_buffers()}
-        for name, module in model.named_modules():
-            if isinstance(module, nn.Embedding | nn.EmbeddingBag) and module.max_norm is not None:
-                copies[f"{name}.weight"] = module.weight.detach().clone()
+            attributes = vars(module)
+            # These hold the parameters, buffers and hooks, and whatever else the user keeps.
+            containers = [one for one in attributes.values() if isinstance(one, dict | list | set)]
+            for container in (attributes, *containers):
+                undo.callback(_refill, container, copy.copy(container))
+            holders: list[dict[str, Any]] = [attributes, module._parameters, module._buffers]
+            for holder in holders:
+                for name, value in holder.items():
+                    if isinstance(value, Tensor):
+                        if id(value) not in copies:
+                            copies[id(value)] = _copy(value)
+                        holder[name] = copies[id(value)]
         with _Differentiable():
-            yield copies
+            yield
 
 
-def _restore(module: nn.Module, attributes: dict[str, Any]) -> None:
-    """Undo assignments such as `self.state = ...`."""
-    vars(module).clear()
-    vars(module).update(attributes)
+def _copy(tensor: Tensor) -> Tensor:
+    values = tensor.detach().clone()
+    return (
+        nn.Parameter(values, tensor.requires_grad) if isinstance(tensor, nn.Parameter) else values
+    )
+
+
+def _refill(container: Any, contents: Any) -> None:
+    def members(of: Any) -> list[int]:
+        return [*map(id, of), *map(id, of.values() if isinstance(of, dict) else ())]
+
+    if members(container) == members(contents):
+        return  # which also spares containers that are frozen
+    container.clear()
+    (container.extend if isinstance(container, list) else container.update)(contents)
 
 
 class _Differentiable(TorchFunctionMode):
@@ -83,7 +105,7 @@ def snapshots() -> torch.autograd.graph.saved_tensors_hooks:
     """Make graphs save copies, so that they outlive changes to the weights and the inputs."""
     copies: dict[tuple[Any, ...], tuple[Tensor, Tensor]] = {}
 
-    def copy(tensor: Tensor) -> Tensor:
+    def keep(tensor: Tensor) -> Tensor:
         if tensor.layout != torch.strided or tensor.is_inference():
             return tensor.detach().clone()
         # One copy of a weight serves every step. Keeping the original keeps its address unique.
@@ -92,4 +114,4 @@ def snapshots() -> torch.autograd.graph.saved_tensors_hooks:
             copies[key] = tensor.detach(), tensor.detach().clone()
         return copies[key][1]
 
-    return torch.autograd.graph.saved_tensors_hooks(copy, lambda tensor: tensor)
+    return torch.autograd.graph.saved_tensors_hooks(keep, lambda tensor: tensor)
