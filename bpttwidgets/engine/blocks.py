@@ -38,7 +38,10 @@ def blocks(entries: Iterable[Entry], slots: int) -> Iterator[Block]:
         start = group[-1].k
         low = min(entry.first_slot for entry in group)
         high = max(entry.first_slot + len(entry.rows) for entry in group)
-        rows = Scaled.zeros(high - low, len(group), batch, width, like=head.rows.values)
-        for k, first, part in group:
-            rows[first - low : first - low + len(part), k - start] = part
+        if all(len(entry.rows) == high - low for entry in group):
+            rows = Scaled.stack([entry.rows for entry in reversed(group)], 1)
+        else:
+            rows = Scaled.zeros(high - low, len(group), batch, width, like=head.rows.values)
+            for k, first, part in group:
+                rows[first - low : first - low + len(part), k - start] = part
         yield Block(slice(start, head.k + 1), slice(low, high), rows)

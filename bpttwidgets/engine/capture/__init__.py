@@ -23,8 +23,7 @@ def capture(
         module.requires_grad_()
         watcher = FusedCall(module) if isinstance(module, nn.RNNBase) else CellCalls(module)
         with watcher.watching():
-            # A state that is carried over from training comes without its old graph.
-            output = model(*tree_map_only(Tensor, lambda x: x.detach().clone(), inputs))
+            output = model(*tree_map_only(Tensor, _fresh, inputs))
         if not watcher.called:
             raise ValueError(
                 f"model(*inputs) never called the {type(module).__name__} to trace; "
@@ -39,6 +38,11 @@ def capture(
                 "a recurrent module inside activation checkpointing cannot be traced; "
                 "turn checkpointing off for the trace"
             ) from None
+
+
+def _fresh(tensor: Tensor) -> Tensor:
+    """A copy without history: a state that is carried over from training has an old graph."""
+    return tensor.detach().clone().requires_grad_(tensor.requires_grad).clone()
 
 
 def _scalar(value: object) -> Tensor:
