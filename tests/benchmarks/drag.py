@@ -11,7 +11,6 @@ import statistics
 import tempfile
 from pathlib import Path
 
-import bpttwidgets as bw
 from tests.browser.harness import Lab, centre, chromium, figure, python, watched_page
 
 MOVES = 120
@@ -29,7 +28,14 @@ CASES = [
     ("ClippingWidget()", 0),
     ("ClippingWidget()", 1),
     ("SensitivityWidget()", 0),
+    ("Inspector(trace, labels=range(200), loss_step=100)", 0),
 ]
+SETUP = """
+import torch
+import bpttwidgets as bw
+
+trace = bw.trace(torch.nn.LSTM(4, 16, 2), torch.randn(200, 8, 4), loss=lambda r: r[0].sum())
+"""
 
 # A message posted from an animation frame arrives once that frame has been painted.
 PROBE = """() => {
@@ -63,11 +69,12 @@ def measure(shown, index):
 
 
 def main():
+    exec(SETUP, names := {})
     print("| Widget | Slider | Saved file | JupyterLab | JupyterLab, cell running |")
     print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, Lab(folder) as lab, chromium() as browser:
         for code, index in CASES:
-            widget, saved = eval(code, vars(bw)), Path(folder, "figure.html")
+            widget, saved = eval(f"bw.{code}", names), Path(folder, "figure.html")
             widget.save_html(saved)
             with watched_page(browser) as page:
                 page.goto(saved.as_uri())
@@ -76,7 +83,7 @@ def main():
                 slider = figure(page, widget.kind).get_by_role("slider").nth(index)
                 name = slider.get_attribute("aria-label").split(".")[0]
             with watched_page(browser, lab.origin) as page:
-                lab.open_cells(page, f"import bpttwidgets as bw\nbw.{code}")
+                lab.open_cells(page, f"{SETUP}bw.{code}")
                 shown = figure(page, widget.kind)
                 shown.get_by_role("status").wait_for()
                 page.evaluate(PROBE)

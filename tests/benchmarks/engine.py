@@ -13,6 +13,7 @@ from torch import nn
 import bpttwidgets as bw
 
 SIZES = [(50, 1, 16), (173, 5, 37), (300, 16, 96)]  # T, B, H; the input is H wide too
+LONG = [10_000, 100_000]
 CELLS = {nn.RNN: nn.RNNCell, nn.GRU: nn.GRUCell, nn.LSTM: nn.LSTMCell}
 
 
@@ -109,6 +110,12 @@ def main(device="cpu"):
             ratio = f" ({statistics.geometric_mean(theirs) / mean:.2g}×)" if peer else ""
             row.append(f"{mean:,.{int(mean < 10)}f} ms{ratio}")
         print(f"| {name} | {' | '.join(row)} |", flush=True)
+
+    print("\n| Steps | " + " | ".join(f"{steps:,}" for steps in LONG) + " |\n|---|---|---|")
+    lstm = nn.LSTM(16, 16, device=device)
+    inputs = [torch.randn(steps, 1, 16, device=device) for steps in LONG]
+    times = [timed(through_engine, bw.Trace.profile, lstm, x)[1] / 1000 for x in inputs]
+    print("| profile | " + " | ".join(f"{took:.2f} s" for took in times) + " |")
 
 
 if __name__ == "__main__":

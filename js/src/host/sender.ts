@@ -1,21 +1,25 @@
 import type { Model } from "./model";
 
-/** A drag reaches the kernel this often. Its replies cost the page time that the drag needs. */
-const INTERVAL_MS = 120;
+/**
+ * A drag reaches the kernel whenever it rests, and at least this often while it moves. The kernel's
+ * work and its replies take time that the drag needs.
+ */
+const [REST_MS, LONGEST_MS] = [100, 500];
 
-/** Sends the model's changes: the first at once, and the latest after each interval. */
+/** Sends the model's changes: a lone one at once, and those of a drag together. */
 export function sender(model: Model) {
   let timer: ReturnType<typeof setTimeout> | undefined;
-  let due = false;
+  let [due, sent] = [false, -Infinity];
   const flush = () => {
-    clearTimeout(timer);
-    timer = due ? setTimeout(flush, INTERVAL_MS) : undefined;
-    if (due) model.save_changes();
-    due = false;
+    if (!due) return;
+    model.save_changes();
+    [due, sent] = [false, performance.now()];
   };
   const send = () => {
     due = true;
-    if (timer === undefined) flush();
+    clearTimeout(timer);
+    if (performance.now() - sent > LONGEST_MS) flush();
+    else timer = setTimeout(flush, REST_MS);
   };
   return { send, flush };
 }

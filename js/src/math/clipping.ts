@@ -3,7 +3,7 @@
 import type { ClippingSettings } from "../widgets/traits";
 import { CELLS, sigmoid } from "./cells";
 import { rows, type Vector } from "./linear";
-import { Lane, record } from "./tape";
+import { Lane, record, type Tape } from "./tape";
 
 /** Entry i is the point after i updates, with its error and its unclipped gradient. */
 export type Descent = Record<"w" | "b" | "log_error" | "dw" | "db", Vector>;
@@ -22,9 +22,11 @@ export function wallError(w: number, b: number): number {
 function descend({ weight, bias, rate, updates }: ClippingSettings, threshold: number): Descent {
   const [w, b, log_error, dw, db] = rows(5, updates + 1);
   const weights = { weight_ih: Float64Array.of(bias), weight_hh: Float64Array.of(weight) };
+  let spent: Tape | undefined;
   for (let i = 0; i <= updates; i++) {
     [w[i], b[i]] = [weights.weight_hh[0], weights.weight_ih[0]];
-    const tape = record(CELLS.sigmoid, weights, ONES, [sigmoid(START)]);
+    const tape = record(CELLS.sigmoid, weights, ONES, [sigmoid(START)], spent);
+    spent = tape;
     const residual = tape.outputs[STEPS][0] - TARGET;
     log_error[i] = Math.log10(residual ** 2);
     const lane = new Lane(tape);

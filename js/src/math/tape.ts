@@ -23,14 +23,16 @@ export function record(
   weights: Weights,
   inputs: ArrayLike<number>[],
   initial: ArrayLike<number> = [],
+  /** A tape of the same size that is no longer needed, whose memory is used again. */
+  spent?: Tape,
 ): Tape {
   const { weight_ih, weight_hh, bias_ih } = weights;
   const steps = inputs[0].length;
   const gates = weight_ih.length / inputs.length;
   const hidden = weight_hh.length / gates;
   const [x, z, state] = [inputs.length, gates, cell.parts * hidden].map((n) => new Float64Array(n));
-  const outputs = rows(steps + 1, hidden);
-  const local = rows(steps, cell.derivatives * hidden);
+  const outputs = spent?.outputs ?? rows(steps + 1, hidden);
+  const local = spent?.local ?? rows(steps, cell.derivatives * hidden);
   state.set(initial);
   outputs[0].set(state.subarray(0, hidden));
   for (let k = 0; k < steps; k++) {
