@@ -85,7 +85,9 @@ export function Profile(props: PanelProps) {
           class={aligned ? "tokens aligned" : "tokens"}
           style={
             aligned
-              ? { margin: `0 ${margin.right - pitch / 2}px 0 ${margin.left - pitch / 2}px` }
+              ? {
+                  margin: `0 ${Math.max(0, margin.right - pitch / 2)}px 0 ${Math.max(0, margin.left - pitch / 2)}px`,
+                }
               : {}
           }
         >
