@@ -40,7 +40,7 @@ test("a window is enough only if every larger one is too", () => {
   const words = [1, 2, 3, 5, 99].map((window) => judge(errors, cosines, window).word);
   assert.deepEqual(words, ["Wrong way", "Close", "Biased", "Full BPTT", "Full BPTT"]);
   assert.match(judge(errors, cosines, 3).sentence, /under 5% from K = 4 on/);
-  assert.match(judge(errors, cosines, 1).sentence, /downhill from K = 2 on/);
+  assert.match(judge(errors, cosines, 1).sentence, /descent works from K = 2 on/);
 });
 
 test("a gradient with no direction gets no error", () => {
