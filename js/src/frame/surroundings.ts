@@ -19,9 +19,23 @@ export function useSurroundings() {
     };
     const observer = new ResizeObserver(read);
     observer.observe(element);
-    element.addEventListener("transitionend", read);
+    // A host's backgrounds can settle later than its text, so a change is read twice.
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const reread = () => {
+      read();
+      clearTimeout(timer);
+      timer = setTimeout(read, 500);
+    };
+    element.addEventListener("transitionend", reread);
+    // A part of the page that is not being rendered runs no transition, but hosts mark their body.
+    const marks = new MutationObserver(reread);
+    marks.observe(document.body, { attributes: true });
     read();
-    return () => observer.disconnect();
+    return () => {
+      observer.disconnect();
+      marks.disconnect();
+      clearTimeout(timer);
+    };
   }, []);
   return { ruler, width, dark };
 }
